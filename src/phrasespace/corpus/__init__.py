@@ -1,0 +1,1 @@
+"""Text: readers, tokens, the index, concordance and phrase candidates."""

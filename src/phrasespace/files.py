@@ -1,0 +1,119 @@
+"""Opening a user's text file, compressed or not, with errors that name the cause."""
+
+import codecs
+import io
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, TextIO, cast
+
+from phrasespace.errors import InputError, PhrasespaceError, at_line
+
+PathLike = str | os.PathLike[str]
+COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+
+
+def content_suffix(path: Path) -> str:
+    """The suffix under any compression suffix: '.csv' for 'News.CSV.gz'."""
+    name = Path(path.name.lower())
+    return Path(name.stem).suffix if name.suffix in COMPRESSED else name.suffix
+
+
+@contextmanager
+def open_bytes(
+    path: PathLike, on_open: Callable[[BinaryIO], None] | None = None
+) -> Iterator[BinaryIO]:
+    """Open a file, decompressed. `on_open` gets the file on disk, to follow its progress."""
+    from xopen import xopen
+
+    try:
+        with open(path, "rb") as raw:
+            if on_open:
+                on_open(raw)
+            with xopen(raw, "rb", threads=0) as stream:
+                yield stream
+    except FileNotFoundError as error:
+        raise InputError(f"{path} does not exist.") from error
+    except IsADirectoryError as error:
+        raise InputError(f"{path} is a folder, and a file is needed here.") from error
+    except Exception as error:
+        # Each decompressor has an error class of its own, with no common base.
+        damaged = type(error).__name__ in ("error", "IsalError", "LZMAError", "ZstdError")
+        if isinstance(error, PhrasespaceError) or not (
+            damaged or isinstance(error, OSError | EOFError)
+        ):
+            raise
+        raise InputError(f"{path} cannot be read, or is cut or damaged: {error}") from error
+
+
+@contextmanager
+def open_text(
+    path: PathLike, encoding: str = "utf-8", on_open: Callable[[BinaryIO], None] | None = None
+) -> Iterator[TextIO]:
+    """Open a text file with universal newlines and without its byte order mark."""
+    try:
+        codec = codecs.lookup(encoding).name
+    except LookupError:
+        raise InputError(f"Unknown encoding {encoding!r}. Try cp1252 or utf-16.") from None
+    try:
+        with open_bytes(path, on_open) as stream:
+            yield cast(TextIO, io.TextIOWrapper(stream, "utf-8-sig" if codec == "utf-8" else codec))
+    except UnicodeError as error:
+        with open_bytes(path) as stream:
+            lines = enumerate(io.TextIOWrapper(stream, codec, errors="replace"), 1)
+            try:
+                number, line = next((n, text) for n, text in lines if "\ufffd" in text)
+            except (StopIteration, UnicodeError):
+                number, line = 1, ""
+        refuse_binary(line, path, number)
+        raise at_line(
+            path,
+            number,
+            f"this is not {encoding} text. Name its encoding, as in --encoding cp1252, "
+            "or leave it out if it is a binary file.",
+        ) from error
+
+
+def refuse_binary(text: str, path: PathLike, first_line: int = 1) -> None:
+    if (position := text.find("\0")) >= 0:
+        raise at_line(
+            path,
+            first_line + text.count("\n", 0, position),
+            "a NUL byte, so this is a binary file and not UTF-8 text. "
+            "If it is UTF-16 text, use --encoding utf-16.",
+        )
+
+
+def numbered_lines(stream: TextIO, path: PathLike) -> Iterator[tuple[int, str]]:
+    """Each line's number, from 1, and its text without the line end."""
+    for number, line in enumerate(stream, 1):
+        if "\0" in line:
+            refuse_binary(line, path, number)
+        yield number, line.removesuffix("\n")
+
+
+def read_lines(path: PathLike, encoding: str = "utf-8") -> Iterator[str]:
+    """Every line, blank ones too."""
+    with open_text(path, encoding) as stream:
+        yield from (line for _, line in numbered_lines(stream, path))
+
+
+def read_list(path: PathLike, encoding: str = "utf-8") -> list[str]:
+    """A list with one entry a line. Blank lines are not entries."""
+    return [entry for line in read_lines(path, encoding) if (entry := line.strip())]
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """A scratch file that takes the place of `path` only once it is whole."""
+    target = Path(path).resolve()
+    if target.is_dir():
+        raise InputError(f"{path} is a folder, and a file name is needed here.")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = target.with_name(f".partial-{os.getpid()}-{target.name}")
+    try:
+        yield scratch
+        scratch.replace(target)
+    finally:
+        scratch.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Statistics: co-occurrence, weighting, reduction and the contexts of occurrences."""
