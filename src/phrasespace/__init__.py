@@ -1,0 +1,37 @@
+"""Phrase meaning from plain text: idioms, how words combine, and a vector for any phrase."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from phrasespace.building import build as build
+    from phrasespace.demos import demo as demo
+    from phrasespace.encoder import Encoder as Encoder
+    from phrasespace.errors import PhrasespaceError as PhrasespaceError
+    from phrasespace.errors import PhrasespaceWarning as PhrasespaceWarning
+    from phrasespace.loading import load as load
+    from phrasespace.space import Space as Space
+
+__version__ = "0.1.0"
+
+# Names are imported at first use, so that `phrasespace --help` starts at once.
+_MODULES = {
+    "build": "building",
+    "demo": "demos",
+    "load": "loading",
+    "Space": "space",
+    "Encoder": "encoder",
+    "PhrasespaceError": "errors",
+    "PhrasespaceWarning": "errors",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'phrasespace' has no attribute {name!r}")
+    return getattr(import_module(f"phrasespace.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -38,7 +38,7 @@ class Ragged:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
-    def __getitem__(self, row: int) -> np.ndarray:
+    def __getitem__(self, row: int | np.integer) -> np.ndarray:
         return self.values[self.offsets[row] : self.offsets[row + 1]]
 
     @cached_property
@@ -72,3 +72,6 @@ class Ragged:
     def sums(self, weights: np.ndarray) -> np.ndarray:
         """The sum, in each list, of one number for each value."""
         return np.bincount(self.rows, weights, len(self))
+
+    def means(self, weights: np.ndarray) -> np.ndarray:
+        return self.sums(weights) / np.maximum(self.sizes, 1)

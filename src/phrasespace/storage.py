@@ -10,6 +10,7 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -57,7 +58,7 @@ class Folder:
 
     @classmethod
     def open(cls, path: PathLike) -> "Folder":
-        """Open a saved folder. Its files are mapped now, so a later rebuild cannot mix with them."""
+        """Open a saved folder. Its files are mapped now, so a rebuild cannot mix with them."""
         where = Path(path).resolve()
         if not where.exists() and _beside(where, "old").exists():
             where = _beside(where, "old")  # A save was killed between its two renames.
@@ -82,6 +83,11 @@ class Folder:
                 raise InputError(f"{path} is damaged: {name} {fault}. Copy or build it again.")
             folder._map(name)
         return folder
+
+    def info(self) -> dict[str, Any]:
+        """The part of the manifest that is of use to a person."""
+        shown = ("kind", "format_version", "corpus", "contents", "settings", "sources")
+        return {name: deepcopy(self.manifest[name]) for name in shown if name in self.manifest}
 
     def _map(self, name: str) -> mmap.mmap:
         if name not in self._maps:

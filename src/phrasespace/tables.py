@@ -1,6 +1,7 @@
 """Reading delimited tables as people save them."""
 
 import csv
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,7 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-from phrasespace.errors import InputError, at_line, counted
+from phrasespace.errors import InputError, at_line, counted, some
 from phrasespace.files import PathLike, content_suffix, numbered_lines, open_text
 
 SEPARATORS = "\t,;|"
@@ -52,9 +53,12 @@ def _has_quoted_cell(sample: list[str]) -> bool:
 
 
 def _parse(lines: Iterable[str], separator: str, quoted: bool, path: PathLike) -> Iterator[Row]:
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     reader = csv.reader(
-        lines, delimiter=separator, quoting=quoting, strict=True, skipinitialspace=True
+        lines,
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        strict=True,
+        skipinitialspace=True,
     )
     line = 1
     try:
@@ -104,6 +108,38 @@ def pick(row: Row, columns: Sequence[int], width: int, path: PathLike) -> list[s
             "tabs, commas or semicolons, and quote a cell that holds the separator.",
         )
     return [row.cells[column] for column in columns]
+
+
+def number(cell: str, row: Row, path: PathLike) -> float:
+    """A finite number, written with a decimal point or a decimal comma."""
+    text = cell.replace("−", "-")
+    if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
+        raise at_line(
+            path, row.line, f"{cell!r} may have a decimal or a thousands comma. Use a point."
+        )
+    try:
+        value = float(text.replace(",", "."))
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise at_line(path, row.line, f"{cell!r:.40} is not a number.")
+    return value
+
+
+def read_columns(
+    path: PathLike, names: Sequence[str], encoding: str = "utf-8"
+) -> list[tuple[Row, list[str]]]:
+    """Each row of a table with a header, and its cells in the named columns."""
+    wanted = [column_key(name) for name in names]
+    with open_text(path, encoding) as stream:
+        header, rows = find_header(read_rows(stream, path), set(wanted).issubset)
+        if header is None:
+            first = next(rows, None)
+            found = f"it has {some(map(repr, first.cells), 8):.200}" if first else "it is empty"
+            raise InputError(f"{path} needs the columns {', '.join(names)}, and {found}.")
+        keys = [column_key(cell) for cell in header.cells]
+        columns = [keys.index(name) for name in wanted]
+        return [(row, pick(row, columns, len(keys), path)) for row in rows]
 
 
 def pair_columns(keys: list[str]) -> list[int] | None:

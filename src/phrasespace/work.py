@@ -4,7 +4,6 @@ Work is cut into blocks that depend on the data alone, and results are taken in 
 That is why the number of workers never changes a result.
 """
 
-import functools
 import os
 import threading
 from collections import deque
@@ -13,7 +12,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, Generic, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -25,30 +24,43 @@ Arguments = ParamSpec("Arguments")
 
 # Each worker holds a shard in memory, so the default does not grow with a big machine.
 MOST_DEFAULT_WORKERS = 8
+_INTERPRETED_STEPS = 150_000
+_started = threading.Event()
 _compiling = threading.Lock()
 
 
-def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Compile a function with Numba at its first call, since importing Numba is slow."""
+class Kernel(Generic[Arguments, Result]):
+    """A loop over numbers that Numba compiles at its first call, without the GIL."""
 
-    @functools.cache
-    def compiled() -> Any:
-        import numba
+    def __init__(self, function: Callable[Arguments, Result]) -> None:
+        self.function = function
+        self._compiled: Callable[Arguments, Result] | None = None
 
-        # Sums may be reordered, which lets them use vector instructions.
-        options: dict[str, Any] = {"nogil": True, "fastmath": {"reassoc", "contract"}}
-        try:
-            return numba.njit(function, cache=True, **options)
-        except RuntimeError:  # There is no folder that the cache can be written to.
-            return numba.njit(function, **options)
-
-    @functools.wraps(function)
-    def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+    def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         with _compiling:
-            run = compiled()
-        return run(*args, **kwargs)
+            self._compiled = self._compiled or _compile(self.function)
+        return self._compiled(*args, **kwargs)
 
-    return call
+    def for_steps(self, steps: int) -> Callable[Arguments, Result]:
+        """The plain Python function, for a job that ends sooner than Numba would start."""
+        return self if worth_compiling(steps) else self.function
+
+
+def worth_compiling(steps: int) -> bool:
+    return steps >= _INTERPRETED_STEPS or _started.is_set()
+
+
+def _compile(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    import numba
+
+    _started.set()
+
+    # Sums may be reordered, which lets them use vector instructions.
+    options: dict[str, Any] = {"nogil": True, "fastmath": {"reassoc", "contract"}}
+    try:
+        return numba.njit(function, cache=True, **options)
+    except RuntimeError:  # There is no folder that the cache can be written to.
+        return numba.njit(function, **options)
 
 
 def blocks(sizes: np.ndarray, budget: int) -> list[slice]:
@@ -93,16 +105,14 @@ class Crew:
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def run(
+    def track(
         self, description: str, function: Callable[[Item], Result], items: Sequence[Item]
-    ) -> list[Result]:
-        """`map`, to the end and under a progress bar."""
-        results = []
+    ) -> Iterator[Result]:
+        """`map`, under a progress bar."""
         with self.bar(description, len(items)) as show:
-            for result in self.map(function, items):
-                results.append(result)
-                show(len(results))
-        return results
+            for done, result in enumerate(self.map(function, items), 1):
+                show(done)
+                yield result
 
     @contextmanager
     def bar(self, description: str, total: int | None) -> Iterator[Callable[[int], None]]:
@@ -135,9 +145,11 @@ class Crew:
 
 
 @contextmanager
-def single_threaded_algebra() -> Iterator[None]:
-    """Keep BLAS to one thread: its rounding depends on how many it uses."""
+def reproducible() -> Iterator[None]:
+    """Fix the rounding: kernels are always compiled, and BLAS keeps to one thread."""
+    import scipy.linalg  # noqa: F401  (Kernels call SciPy's BLAS, which must be loaded by now.)
     from threadpoolctl import threadpool_limits
 
+    _started.set()
     with threadpool_limits(1, user_api="blas"):
         yield

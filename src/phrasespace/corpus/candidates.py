@@ -4,13 +4,13 @@ A candidate begins and ends with a content word, or is a word and a particle (*g
 no punctuation inside. Counting goes by first word, so each block of first words is exact alone.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from phrasespace.corpus.index import Flag, Index
+from phrasespace.corpus.index import Flag, Index, Term
 from phrasespace.ragged import Ragged, offsets_of, runs
 from phrasespace.work import blocks
 
@@ -37,6 +37,17 @@ class Phrases:
         return Phrases(self.words[rows], self.occurrences.take(rows, most))
 
 
+def phrases_of(terms: Sequence[Term]) -> Iterator[tuple[list[int], Phrases]]:
+    """The terms that occur, grouped by length, each group with its positions in `terms`."""
+    rows: dict[int, list[int]] = {}
+    for row, term in enumerate(terms):
+        if len(term.positions):
+            rows.setdefault(len(term.spellings), []).append(row)
+    for group in rows.values():
+        words = np.array([terms[row].words for row in group])
+        yield group, Phrases(words, Ragged.of([terms[row].positions for row in group]))
+
+
 def first_word_blocks(index: Index) -> list[np.ndarray]:
     """The content words in groups of similar total count, with a verb's forms kept together."""
     words = np.flatnonzero(index.has(np.arange(len(index.counts)), Flag.CONTENT))
@@ -58,16 +69,15 @@ def count_candidates(
     second = index.words_at(positions + 1)
     as_verb = index.is_verb(own, second)
     first = np.where(as_verb, index.verbs[own], own)
-    heads, group = first_words, _ranks(first_words, len(index.counts))[first]
-    prefixes, prefix_counts = heads[:, None], index.counts[heads]
-    verb_counts = np.bincount(index.verbs[heads], index.counts[heads], len(index.counts))
+    group = _ranks(first_words, len(index.counts))[first]
+    prefixes, prefix_counts = first_words[:, None], index.counts[first_words]
 
     for slot in range(1, LONGEST):
         following = second if slot == 1 else index.words_at(positions + slot)
         goes_on = following >= 0
         positions = positions[goes_on]
         keys = group[goes_on].astype(np.int64) << 32 | following[goes_on]
-        order = pl.Series(keys).arg_sort().to_numpy()
+        order = np.argsort(keys)
         distinct, counts = runs(keys[order])
         frequent = counts >= min_count
         positions = positions[order[np.repeat(frequent, counts)]]
@@ -76,10 +86,7 @@ def count_candidates(
         found = Phrases(
             np.column_stack([prefixes[parent], last]), Ragged(positions, offsets_of(counts))
         )
-        first, second_word = found.words[:, 0], found.words[:, 1]
-        first_counts = np.where(
-            index.is_verb(first, second_word), verb_counts[first], index.counts[first]
-        ).astype(np.int64)
+        first_counts = index.first_counts(found.words)
         ending = Flag.CONTENT | (Flag.PARTICLE if slot == 1 else 0)
         rows = np.flatnonzero(index.has(last, ending))
         table = pl.DataFrame(

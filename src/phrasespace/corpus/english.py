@@ -29,3 +29,25 @@ LIGHT_VERBS = frozenset("take make give get go come keep pay put bring".split())
 # Noun forms that differ from their lemma. Taking other lemmas would break compounds:
 # "swimming pool" is not "swim pool".
 PLURAL = r"(?:s|men|children|feet|teeth|geese|mice)$"
+
+# The words that stand inside set phrases: "rule of thumb", "paved the way", "devil's advocate".
+LINKS = frozenset(
+    "a an the of in on at by for with from into over under and or as 's "
+    "my your his her its our their".split()
+)
+
+# Quantifiers, numbers, pointers in time, loose prepositions and bound prefixes. They go with
+# anything, so a phrase that has one is unlike its words without being an idiom: "same year".
+GENERAL_WORDS = frozenset(
+    """
+    same few many more most much less least other several various certain all own only just
+    now still even ever never always often soon already again almost quite rather once yet ago
+    however thus therefore instead together able due according become became becoming
+    one two three four five six seven eight nine ten eleven twelve fifteen twenty thirty forty
+    fifty hundred thousand million billion next past recent previous following former latter
+    above below across along among around behind beyond despite near throughout toward towards via
+    co re pre post non anti sub semi multi inter intra un de ex neo pro mid bi self counter
+    """.split()
+)
+ADVERB = r"..(?:al|ful|ive|ous|ent|ant|ed|ing|ar|ab|ib|te|re|st|ck|ge|gh|se|ce|id|de|ri)ly$"
+TIME_UNITS = frozenset("year month week day decade century summer winter autumn".split())

@@ -1,5 +1,6 @@
 """The memory-mapped index: the corpus as form ids, and where each word occurs."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -8,9 +9,9 @@ from itertools import islice, product
 import numpy as np
 import polars as pl
 
-from phrasespace.corpus import tokens
 from phrasespace.corpus.lexicon import Lexicon
-from phrasespace.errors import InputError, UnknownTermError
+from phrasespace.corpus.tokens import PUNCTUATION
+from phrasespace.errors import UnknownTermError
 from phrasespace.ragged import Ragged
 from phrasespace.storage import Folder
 
@@ -43,6 +44,8 @@ class Term:
         """Why the term has no occurrences."""
         if not self.spellings:
             return f"{self.text!r} has no words"
+        if len(self.spellings) > LONGEST_TERM:
+            return f"A term has at most {LONGEST_TERM} words, not {len(self.spellings):,}"
         return f"{self.unknown or self.text!r} does not occur in the corpus"
 
 
@@ -115,46 +118,73 @@ class Index:
         """Whether a phrase's first word counts under its verb, as *gave* does in *gave up*."""
         return self.has(second, Flag.VERB_FOLLOWER) | self.has(first, Flag.LIGHT_VERB)
 
+    @cached_property
+    def _verb_counts(self) -> np.ndarray:
+        return np.bincount(self.verbs, self.counts, len(self.counts)).astype(np.int64)
+
+    def first_counts(self, phrases: np.ndarray) -> np.ndarray:
+        """The count of each row's first word, in all its forms where it counts as a verb."""
+        first = phrases[:, 0]
+        as_verb = self.is_verb(first, phrases[:, 1])
+        return np.where(as_verb, self._verb_counts[first], self.counts[first])
+
     def canonical(self, words: np.ndarray) -> np.ndarray:
-        """The word ids that a phrase is counted under."""
-        if len(words) > 1 and self.is_verb(words[0], words[1]):
-            return np.concatenate([self.verbs[words[:1]], words[1:]])
-        return words
+        """The word ids that a phrase, or each row of an array of phrases, is counted under."""
+        if words.shape[-1] < 2:
+            return words
+        first, result = words[..., 0], words.copy()
+        result[..., 0] = np.where(self.is_verb(first, words[..., 1]), self.verbs[first], first)
+        return result
 
     def find(self, words: np.ndarray) -> np.ndarray:
         """Every position where the words occur in a row, in order. Overlaps all count."""
         options = [words[slot : slot + 1] for slot in range(len(words))]
         if len(words) > 1 and self.is_verb(words[0], words[1]):
             options[0] = np.flatnonzero(self.verbs == self.verbs[words[0]])
-        slots = sorted(range(len(words)), key=lambda slot: self.counts[options[slot]].sum())
-        positions = self.postings.take(options[slots[0]]).values - slots[0]
-        for slot in slots[1:]:
-            positions = positions[(self.words_at(positions + slot) == options[slot][:, None]).any(0)]
+        rarest, *others = sorted(
+            range(len(words)), key=lambda slot: (words[slot] < 0, self.counts[options[slot]].sum())
+        )
+        positions = self.postings.take(options[rarest]).values - rarest
+        for slot in others:
+            positions = positions[
+                (self.words_at(positions + slot) == options[slot][:, None]).any(0)
+            ]
         return np.sort(positions, kind="stable")
 
-    def look_up(self, texts: list[str]) -> list[Term]:
-        split, spellings = self.lexicon.split(tokens.series(texts))
-        readings, spelt = self.lexicon.readings(spellings), spellings.to_list()
-        terms = []
-        for row, text in enumerate(texts):
+    def read(
+        self, texts: Sequence[str]
+    ) -> Iterator[tuple[list[str], str | None, list[np.ndarray]]]:
+        """For each text: its spellings, the first unknown one, and the word ids it can stand for.
+
+        Punctuation at either end is dropped. Inside, it stands for any punctuation.
+        """
+        split, spellings = self.lexicon.split(texts)
+        readings, spelt = self.lexicon.readings(spellings), [*spellings, ""]
+        for row in range(len(texts)):
             ids = split[row]
-            names, options = [spelt[i] for i in ids], [readings[i] for i in ids]
-            unknown = next((spelt[i] for i in ids if len(readings[i]) == 0), None)
-            if unknown or not names:
-                terms.append(Term(text, names, None, np.empty(0, np.int64), unknown))
-                continue
-            choices = [np.array(words) for words in islice(product(*options), _MOST_READINGS)]
-            found = [(self.canonical(words), self.find(words)) for words in choices]
-            terms.append(Term(text, names, *max(found, key=lambda each: len(each[1]))))
+            inside = np.flatnonzero(ids != PUNCTUATION)
+            ids = ids[inside[0] : inside[-1] + 1] if len(inside) else inside
+            options = [[PUNCTUATION] if i == PUNCTUATION else readings[i] for i in ids]
+            unknown = next((spelt[i] for i in ids if i >= 0 and len(readings[i]) == 0), None)
+            most = _MOST_READINGS if 0 < len(ids) <= LONGEST_TERM else 0
+            choices = [np.array(words) for words in islice(product(*options), most)]
+            yield [spelt[i] for i in ids], unknown, choices
+
+    def look_up(self, texts: Sequence[str]) -> list[Term]:
+        """Each text's words and occurrences, under the reading that occurs most."""
+        terms = []
+        for text, (spellings, unknown, readings) in zip(texts, self.read(texts), strict=True):
+            found = ((self.canonical(words), self.find(words)) for words in readings)
+            words, positions = max(
+                found, key=lambda each: len(each[1]), default=(None, np.empty(0, np.int64))
+            )
+            terms.append(Term(text, spellings, words, positions, unknown))
         return terms
 
     def known_term(self, text: str) -> Term:
         """A term whose words all occur in the corpus, or an error that says which does not."""
         (term,) = self.look_up([text])
-        if len(term.spellings) > LONGEST_TERM:
-            raise InputError(f"A term has at most {LONGEST_TERM} words, not {len(term.spellings)}.")
         if term.words is None:
-            close = self.lexicon.suggestions(term.unknown) if term.unknown else []
-            hint = f" Did you mean {' or '.join(map(repr, close))}?" if close else ""
+            hint = self.lexicon.suggestion(term.unknown) if term.unknown else ""
             raise UnknownTermError(f"{term.absence}.{hint}")
         return term

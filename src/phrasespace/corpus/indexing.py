@@ -42,7 +42,9 @@ def build_index(
             lengths.append(length)
             show(sources.bytes_read())
     with crew.bar("Indexing", 4) as show:
-        merged = merge_forms(Folder(shards.path, {}).table(f"{n}-forms") for n in range(len(lengths)))
+        merged = merge_forms(
+            Folder(shards.path, {}).table(f"{n}-forms") for n in range(len(lengths))
+        )
         vocabulary = group_forms(merged, language=language, lemmas=lemmas, stop_words=stop_words)
         if vocabulary.words.is_empty():
             raise InputError(f"The corpus is empty: there are no words in {some(sources.names)}.")

@@ -1,15 +1,19 @@
 """Looking up the words of a text in a space's vocabulary."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from phrasespace.corpus import normalising, tokens
+from phrasespace.corpus.tokens import PUNCTUATION
 from phrasespace.ragged import Ragged, offsets_of
 from phrasespace.storage import Folder
 
-UNKNOWN = -1
+UNKNOWN = -3
+# Languages where a compound's head comes first, as in "carte bleue".
+HEAD_FIRST = frozenset("ar ast ca cy es fa fr ga gd gl he id it ms pt ro sq sw tl vi".split())
 
 
 class Lexicon:
@@ -19,6 +23,7 @@ class Lexicon:
         self._folder = folder
         self.language: str = folder.manifest["settings"]["language"]
         self.lemmas: str = folder.manifest["settings"]["lemmas"]
+        self.head_first = self.language in HEAD_FIRST
 
     @cached_property
     def words(self) -> pl.DataFrame:
@@ -65,26 +70,26 @@ class Lexicon:
         ids = words.is_in(lemmas.implode()).arg_true().cast(pl.Int32)
         return lemmas.replace_strict(words.gather(ids), ids, default=UNKNOWN).to_numpy()
 
-    def split(self, texts: pl.Series) -> tuple[Ragged, pl.Series]:
-        """Each text's words, as ids into the distinct spellings. Punctuation is left out."""
-        flat, sizes = tokens.tokenise(texts, self.language)
+    def split(self, texts: Sequence[str]) -> tuple[Ragged, pl.Series]:
+        """Each text's tokens, as ids into its distinct spellings. Punctuation is PUNCTUATION."""
+        flat, sizes = tokens.tokenise(tokens.series(texts), self.language)
         ids, forms = tokens.number(flat)
         spellings = tokens.fold(forms)
         is_word = spellings.is_not_null().to_numpy()
-        renumbered = Ragged((np.cumsum(is_word) - 1)[ids], offsets_of(sizes))
-        return renumbered.keep(is_word[ids]), spellings.drop_nulls()
+        renumbered = np.where(is_word, np.cumsum(is_word) - 1, PUNCTUATION)
+        return Ragged(renumbered[ids], offsets_of(sizes)), spellings.drop_nulls()
 
-    def word_ids(self, texts: pl.Series) -> Ragged:
-        """Each text's words by id, with UNKNOWN for one that the corpus lacks."""
-        split, spellings = self.split(texts)
+    def commonest_readings(self, spellings: pl.Series) -> np.ndarray:
+        """One word id for each spelling, or UNKNOWN."""
         readings = self.readings(spellings)
         commonest = np.append(readings.values, UNKNOWN)[readings.offsets[:-1]]
-        return Ragged(np.where(readings.sizes, commonest, UNKNOWN)[split.values], split.offsets)
+        return np.where(readings.sizes, commonest, UNKNOWN)
 
-    def suggestions(self, spelling: str, among: int = 50_000) -> list[str]:
-        """Common words that are spelt nearly the same."""
+    def suggestion(self, spelling: str, among: int = 50_000) -> str:
+        """A sentence that offers the common words spelt nearly the same, if there are any."""
         from difflib import get_close_matches
 
         words = self.words["word"].head(among)
         near = (words.str.len_chars().cast(pl.Int64) - len(spelling)).abs() <= 1
-        return get_close_matches(spelling, words.filter(near).to_list(), cutoff=0.8)
+        close = get_close_matches(spelling[:100], words.filter(near).to_list(), cutoff=0.75)
+        return f" Did you mean {' or '.join(map(repr, close))}?" if close else ""

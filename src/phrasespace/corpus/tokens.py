@@ -11,6 +11,9 @@ import polars as pl
 
 # The token that stands between sentences. It is always form 0.
 BREAK = "\n"
+# What a token that is not a word has in place of a word id.
+PUNCTUATION = -1
+SENTENCE_BREAK = -2
 
 _LETTER = r"[\p{L}\p{N}\p{M}\x{AD}\x{200C}\x{200D}]"
 _APOSTROPHE = "['’]"
@@ -86,7 +89,7 @@ def fold(tokens: pl.Series) -> pl.Series:
     """Spellings without case or typography: ' Don’t' becomes don't. Punctuation becomes null."""
     plain = bare(tokens).str.normalize("NFKC").str.to_lowercase()
     plain = plain.str.replace_many(["’", "\xad", "i\u0307"], ["'", "", "i"])
-    return plain.set(pl.Series(~is_word(tokens)), None)  # type: ignore[arg-type]
+    return plain.set(pl.Series(~is_word(tokens)), None)
 
 
 def sentence_ends(ids: np.ndarray, forms: pl.Series) -> np.ndarray:

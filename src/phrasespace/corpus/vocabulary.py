@@ -12,10 +12,7 @@ import polars as pl
 
 from phrasespace.corpus import english, normalising, tokens
 from phrasespace.corpus.shards import ANNOTATIONS, SEPARATOR
-
-# What a form has in place of a word.
-PUNCTUATION = -1
-SENTENCE_BREAK = -2
+from phrasespace.corpus.tokens import PUNCTUATION, SENTENCE_BREAK
 
 
 @dataclass(frozen=True)
@@ -113,13 +110,15 @@ def _words_of(forms: pl.DataFrame, language: str, lemmas: str) -> pl.Series:
             forms["relation"].is_in(["amod", "compound", "NMOD"])
             & spelling.str.contains(r"(?:ing|ed)$")
         )
-        given = given.set(kept.fill_null(False), None)  # type: ignore[arg-type]
+        given = given.set(kept.fill_null(False), None)
     forms = forms.with_columns(given=given)
     needed = forms.filter(pl.col("spelling").is_not_null() & pl.col("given").is_null())
     # Forms are in order of frequency, so the first is the usual way to write a spelling.
     usual = needed.unique("spelling", keep="first", maintain_order=True)
     cased = usual["written"].str.normalize("NFKC").str.replace_all("’", "'")
-    found = usual.select("spelling", found=normalising.lemmatise(usual["spelling"], language, cased))
+    found = usual.select(
+        "spelling", found=normalising.lemmatise(usual["spelling"], language, cased)
+    )
     forms = forms.join(found, on="spelling", how="left", maintain_order="left")
     word = pl.when(pl.col("spelling").is_not_null()).then(pl.coalesce("given", "found"))
     return forms.select(word).to_series()

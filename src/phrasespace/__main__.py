@@ -1,0 +1,3 @@
+from phrasespace.cli import main
+
+main()

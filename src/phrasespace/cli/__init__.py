@@ -1,0 +1,35 @@
+"""The command line. Each command parses, calls one function, and formats its answer."""
+
+import gc
+import os
+import signal
+import sys
+import warnings
+from io import TextIOWrapper
+
+from phrasespace.cli import models, spaces
+from phrasespace.cli.common import app, say
+from phrasespace.errors import PhrasespaceError
+
+__all__ = ["app", "main", "models", "spaces"]
+
+
+def main() -> None:
+    # Collecting garbage among freshly imported modules, and again at exit, only delays a query.
+    gc.set_threshold(200_000)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
+    # Being told to stop unwinds like Ctrl-C, so that a half-written folder is removed.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    try:
+        app(prog_name="phrasespace")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except (PhrasespaceError, OSError) as error:
+        say(f"Error: {error}")
+        sys.exit(1)
+    finally:
+        gc.freeze()

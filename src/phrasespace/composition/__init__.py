@@ -1,0 +1,1 @@
+"""Models that build the meaning of a text from its words."""

@@ -1,0 +1,29 @@
+"""How a phrase is usually written and tagged."""
+
+import polars as pl
+
+from phrasespace.corpus import tokens
+from phrasespace.corpus.candidates import Phrases
+from phrasespace.corpus.index import Index
+from phrasespace.corpus.vocabulary import commonest
+
+
+def usual_forms(index: Index, phrases: Phrases) -> pl.DataFrame:
+    """Each phrase's commonest spelling, universal tags (`pattern`) and own tags (`tags`)."""
+    occurrences, slots = phrases.occurrences, [str(slot) for slot in range(phrases.length)]
+    forms = {slot: index.forms_at(occurrences.values + int(slot)) for slot in slots}
+    variants = pl.DataFrame({"row": occurrences.rows, **forms}).group_by(pl.all()).len("count")
+
+    def column(name: str) -> list[pl.Series]:
+        return [index.forms[name].gather(variants[slot]).alias(slot) for slot in slots]
+
+    first, *rest = column("text")
+    joined = {"phrase": pl.concat_str(tokens.bare(first), *rest)}
+    if "pos" in index.annotations:
+        joined["pattern"] = pl.concat_str(column("pos"), separator=" ")
+        joined["tags"] = pl.concat_str(column("tag"), separator=" ")
+    variants = variants.with_columns(**joined)
+    usual = pl.DataFrame({"row": pl.int_range(len(phrases), eager=True)})
+    for name in joined:
+        usual = usual.join(commonest(variants, "row", name), "row", "left", maintain_order="left")
+    return usual.drop("row")

@@ -1,0 +1,1 @@
+"""Yardsticks: rated sets, and how well a model agrees with them."""

@@ -1,0 +1,122 @@
+"""Telling set expressions from the other things that are unlike their words.
+
+A name, a piece of a longer phrase and a line from a template all score as idioms. Each gets a
+flag here, and the default list is the phrases without one.
+"""
+
+import numpy as np
+import polars as pl
+
+from phrasespace.corpus import english
+from phrasespace.corpus.candidates import LONGEST, WORD_COLUMNS, Phrases
+from phrasespace.corpus.index import Flag, Index
+from phrasespace.corpus.tokens import SENTENCE_BREAK
+from phrasespace.corpus.windows import Windows
+from phrasespace.idioms.scoring import content_pmi
+from phrasespace.ragged import Ragged, runs
+
+FLAGS = {
+    "name": "it is usually capitalised, like a name",
+    "narrow": "it occurs in too few separate passages",
+    "boilerplate": "it keeps occurring in the same sentence",
+    "fragment": "it is usually part of a longer phrase",
+    "loose": "it is a free combination with a quantifier, number or other general word",
+}
+LOWEST_NPMI = 0.25
+FEWEST_PASSAGES = 3
+_SAMPLE = 100
+_CAPITALISED_SHARE = 0.4
+_SAME_NEIGHBOUR_SHARE = 0.5
+_SAME_NEXT_WORD_SHARE = 0.8
+_DISTINCT_CONTEXT_SHARE = 0.6
+# A longer phrase adds nothing to the one inside it unless it scores this much lower.
+_EXTENSION_MARGIN = 0.1
+_CAPITALISE_NOUNS = ("de", "lb")
+
+
+def attract(index: Index, phrases: Phrases) -> np.ndarray:
+    """Which phrases have words that occur together far more often than by chance."""
+    surprise = -np.log(phrases.occurrences.sizes / index.postings.offsets[-1])
+    return content_pmi(index, phrases) > LOWEST_NPMI * surprise
+
+
+class Screen:
+    def __init__(self, windows: Windows) -> None:
+        self.windows, self.index = windows, windows.index
+        words = self.index.lexicon.words["word"]
+        self.general = words.str.contains(r"\d|^.$").to_numpy(writable=True)
+        self.links, self.times = np.ones(len(words), bool), np.zeros(len(words), bool)
+        if self.index.lexicon.language == "en":
+            self.general |= words.is_in(list(english.GENERAL_WORDS)).to_numpy()
+            self.general |= words.str.contains(english.ADVERB).to_numpy()
+            self.links = words.is_in(list(english.LINKS)).to_numpy()
+            self.times = words.is_in(list(english.TIME_UNITS)).to_numpy()
+
+    def flags(self, phrases: Phrases, patterns: pl.Series | None) -> pl.Series:
+        """Each phrase's flag, or null."""
+        index, words = self.index, phrases.words
+        sample = phrases.occurrences.thin(_SAMPLE)
+        near = self.windows.around(sample.values, phrases.length, 2).astype(np.int64)
+        # Two content words on each side stand for the sentence.
+        sentences = near @ np.array([1, 1_000_003, 998_244_353, 77_777_777_777]) % (2**40 - 87)
+        content = index.has(words, Flag.CONTENT)
+        tests = {
+            "name": self._is_name(phrases, sample, patterns),
+            "narrow": sample.sums(index.burst_starts(sample)) < FEWEST_PASSAGES,
+            "boilerplate": _variety(sample, sentences)[0] < _DISTINCT_CONTEXT_SHARE,
+            "fragment": (index.has(words[:, -1], Flag.PARTICLE) & self._goes_on(sample, phrases))
+            | (_variety(sample, near[:, 0])[1] > _SAME_NEIGHBOUR_SHARE)
+            | (_variety(sample, near[:, 2])[1] > _SAME_NEIGHBOUR_SHARE)
+            | (~content & ~self.links[words])[:, 1:-1].any(axis=1) & (words[:, 0] != words[:, -1]),
+            "loose": (self.general[words] & ~index.has(words, Flag.STOP)).any(axis=1)
+            | self.times[words[:, -1]],
+        }
+        first = np.select(list(tests.values()), range(len(tests)), len(tests))
+        return pl.Series("flag", [*tests, None]).gather(first)
+
+    def _goes_on(self, sample: Ragged, phrases: Phrases) -> np.ndarray:
+        """Whether nearly the same word always comes next, as "of" does after "growing out"."""
+        following = self.index.words_at(sample.values + phrases.length).astype(np.int64)
+        return _variety(sample, following)[1] > _SAME_NEXT_WORD_SHARE
+
+    def _is_name(self, phrases: Phrases, sample: Ragged, patterns: pl.Series | None) -> np.ndarray:
+        index, positions = self.index, sample.values
+        capitals = index.folder.array("form_capitals")
+        marked = np.array([capitals[index.forms_at(positions + n)] for n in range(phrases.length)])
+        marked[0] &= index.words_at(positions - 1) != SENTENCE_BREAK
+        if index.lexicon.language in _CAPITALISE_NOUNS:
+            # Any noun has a capital, so only two in a row mark a name.
+            named = (marked[1:] & marked[:-1]).any(axis=0)
+        else:
+            named = marked.any(axis=0)
+        is_name = sample.means(named) > _CAPITALISED_SHARE
+        if patterns is not None:
+            is_name |= patterns.str.contains("PROPN").fill_null(False).to_numpy()
+        return is_name
+
+
+def _variety(lists: Ragged, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each list, the share of its values that are distinct, and the commonest one's share."""
+    keys, counts = runs(np.sort((lists.rows << 40 | values)[values >= 0]))
+    commonest = np.zeros(len(lists), np.int64)
+    np.maximum.at(commonest, keys >> 40, counts)
+    return np.bincount(keys >> 40, minlength=len(lists)) / lists.sizes, commonest / lists.sizes
+
+
+def flag_extensions(scored: pl.DataFrame) -> pl.DataFrame:
+    """Flag "mark a turning point" as a fragment, where "turning point" is listed too."""
+    listed = scored.with_row_index().filter(pl.col("flag").is_null())
+    inner = listed.select(*WORD_COLUMNS, inner_score="score")
+    padded = []
+    for length in range(2, LONGEST):
+        longer = listed.filter(pl.col(WORD_COLUMNS[length]) >= 0)
+        for start in range(LONGEST - length + 1):
+            part = [pl.col(name) for name in WORD_COLUMNS[start : start + length]]
+            part += [pl.lit(-1, pl.Int32)] * (LONGEST - length)
+            keys = longer.select("index", "score", **dict(zip(WORD_COLUMNS, part, strict=True)))
+            matches = keys.join(inner, WORD_COLUMNS)
+            padded.append(
+                matches.filter(pl.col("score") > pl.col("inner_score") - _EXTENSION_MARGIN)
+            )
+    rows = pl.concat(padded)["index"].unique().sort()
+    return scored.with_columns(scored["flag"].clone().scatter(rows, "fragment"))

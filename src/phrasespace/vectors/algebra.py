@@ -1,0 +1,56 @@
+"""Sparse-by-dense products, which SciPy does on one core and without wide vector instructions."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from phrasespace.ragged import Ragged
+from phrasespace.work import Kernel, worth_compiling
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+def weighted_sums(rows: Ragged, weights: np.ndarray, table: np.ndarray) -> np.ndarray:
+    """For each list of row numbers, the weighted sum of those rows of the table."""
+    sums = np.zeros((len(rows), table.shape[1]), np.float32)
+    if worth_compiling(len(rows.values) + 4 * len(rows)):
+        _gather_sums(rows.values, rows.offsets, weights.astype(np.float32, copy=False), table, sums)
+    else:  # Too few to be worth starting Numba.
+        for row in np.flatnonzero(rows.sizes):
+            sums[row] = weights[rows.offsets[row] : rows.offsets[row + 1]] @ table[rows[row]]
+    return sums
+
+
+def times(matrix: "csr_array", table: np.ndarray) -> np.ndarray:
+    """matrix @ table."""
+    return weighted_sums(Ragged(matrix.indices, matrix.indptr), matrix.data, table)
+
+
+def transpose_times(matrix: "csr_array", table: np.ndarray) -> np.ndarray:
+    """matrix.T @ table."""
+    sums = np.zeros((matrix.shape[1], table.shape[1]), np.float32)
+    _scatter_sums(matrix.indices, matrix.indptr, matrix.data, table, sums)
+    return sums
+
+
+@Kernel
+def _gather_sums(
+    ids: np.ndarray, offsets: np.ndarray, weights: np.ndarray, table: np.ndarray, sums: np.ndarray
+) -> None:
+    for row in range(len(sums)):
+        for entry in range(offsets[row], offsets[row + 1]):
+            source, weight = ids[entry], weights[entry]
+            for dimension in range(table.shape[1]):
+                sums[row, dimension] += weight * table[source, dimension]
+
+
+@Kernel
+def _scatter_sums(
+    ids: np.ndarray, offsets: np.ndarray, weights: np.ndarray, table: np.ndarray, sums: np.ndarray
+) -> None:
+    for row in range(len(table)):
+        for entry in range(offsets[row], offsets[row + 1]):
+            target, weight = ids[entry], weights[entry]
+            for dimension in range(table.shape[1]):
+                sums[target, dimension] += weight * table[row, dimension]

@@ -1,0 +1,119 @@
+"""Dense context means: the average company that a word or phrase keeps.
+
+An occurrence is the unit-length sum of the vectors of the content words around it. A burst of
+occurrences in one passage is their unit-length sum, and counts once. Unlike weighted counts, a
+mean of bursts is linear in the evidence, so the noise in it can be measured and taken out.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from phrasespace.corpus.index import Flag
+from phrasespace.corpus.windows import Windows
+from phrasespace.encoder import unit
+from phrasespace.ragged import Ragged, offsets_of
+from phrasespace.vectors.algebra import weighted_sums
+from phrasespace.vectors.counting import CountModel
+from phrasespace.work import Crew, Kernel, blocks
+
+DIMENSIONS = 128
+WIDTH = 10
+# A mean is taken over at most this many occurrences, evenly spread.
+MOST_OCCURRENCES = 400
+OCCURRENCES_AT_ONCE = 100_000
+
+
+@dataclass(frozen=True)
+class Bursts:
+    """Unit vectors, and for each word or phrase the list of its rows among them."""
+
+    vectors: np.ndarray
+    groups: Ragged
+
+    @property
+    def counts(self) -> np.ndarray:
+        return self.groups.sizes
+
+    @cached_property
+    def means(self) -> np.ndarray:
+        weights = 1 / self.counts[self.groups.rows].astype(np.float32)
+        return weighted_sums(self.groups, weights, self.vectors)
+
+
+class ContextMeans:
+    def __init__(self, model: CountModel) -> None:
+        self.model, self.index, self.size = model, model.index, model.size
+
+    @cached_property
+    def windows(self) -> Windows:
+        return Windows(self.index, self.size)
+
+    def bursts(self, occurrences: Ragged, length: int) -> Bursts:
+        """The bursts of each list of occurrences. One with no context word is left out."""
+        contexts = self.windows.around(occurrences.values, length, WIDTH)
+        starts = self.index.burst_starts(occurrences)
+        table = self.index.folder.array("context_vectors")
+        vectors = np.zeros((starts.sum(), table.shape[1]), np.float32)
+        filled = np.zeros(len(vectors), np.bool_)
+        edges = np.append(np.flatnonzero(starts), len(starts))
+        _sum_bursts.for_steps(contexts.size)(contexts, edges, table, vectors, filled)
+        groups = Ragged(np.arange(len(vectors)), offsets_of(starts)[occurrences.offsets])
+        return Bursts(vectors, groups.keep(filled))
+
+    def of_words(self, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each word's saved mean, and the number of bursts in it."""
+        folder = self.index.folder
+        means = folder.array("context_means")[words].astype(np.float32)
+        return means, folder.array("context_bursts")[words]
+
+    def fit(self, crew: Crew) -> None:
+        """Save the vectors that contexts are summed from, and every word's mean."""
+        folder, counts = self.index.folder, self.index.counts[: self.size]
+        vectors = self.model.word_vectors[:, :DIMENSIONS]
+        parts = blocks(np.ones(self.size, int), OCCURRENCES_AT_ONCE)
+        # Take out the average context, which all words share and which says nothing about any.
+        share = counts * self.index.has(np.arange(self.size), Flag.CONTENT)
+        centre = sum(share[part] @ unit(vectors[part]) for part in parts) / share.sum()
+        centred = (unit(vectors[part]) - centre for part in parts)
+        folder.stream_array("context_vectors", vectors.shape, np.float32, centred)
+
+        burst_counts = np.zeros(self.size, np.int32)
+
+        def means(block: slice) -> np.ndarray:
+            words = np.arange(block.start, block.stop)
+            bursts = self.bursts(self.index.postings.take(words, MOST_OCCURRENCES), 1)
+            burst_counts[block] = bursts.counts
+            return bursts.means.astype(np.float16)
+
+        parts = blocks(np.minimum(counts, MOST_OCCURRENCES), OCCURRENCES_AT_ONCE)
+        results = crew.track("Word contexts", means, parts)
+        folder.stream_array("context_means", vectors.shape, np.float16, results)
+        folder.save_array("context_bursts", burst_counts)
+
+
+@Kernel
+def _sum_bursts(
+    contexts: np.ndarray,
+    edges: np.ndarray,
+    table: np.ndarray,
+    vectors: np.ndarray,
+    filled: np.ndarray,
+) -> None:
+    total = np.zeros(table.shape[1], np.float32)
+    for burst in range(len(vectors)):
+        vector = vectors[burst]
+        for occurrence in range(edges[burst], edges[burst + 1]):
+            total[:] = 0
+            for word in contexts[occurrence]:
+                if word >= 0:
+                    total += table[word]
+            square = np.dot(total, total)
+            if square > 1e-12:
+                total *= square ** np.float32(-0.5)
+                vector += total
+        square = np.dot(vector, vector)
+        if square > 1e-12:
+            vector *= square ** np.float32(-0.5)
+            filled[burst] = True

@@ -1,0 +1,131 @@
+"""The count model: co-occurrence, weighting and SVD, for words and for phrases alike.
+
+It is fitted on the commonest words. Every other word, and any phrase, is then placed by the same
+weighting and projection, so memory does not grow with the vocabulary.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from phrasespace.corpus.index import Flag, Index
+from phrasespace.corpus.windows import Windows
+from phrasespace.encoder import unit
+from phrasespace.errors import InputError, check_choice, counted
+from phrasespace.ragged import Ragged
+from phrasespace.vectors.algebra import times
+from phrasespace.vectors.weighting import WEIGHTINGS
+from phrasespace.work import Crew, blocks
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+FITTED_WORDS = 20_000
+# A commoner word is counted on this many of its occurrences, evenly spread.
+MOST_OCCURRENCES = 10_000
+_CONTEXTS_AT_ONCE = 8_000_000
+_ROWS_AT_ONCE = 20_000
+
+
+class CountModel:
+    def __init__(self, index: Index) -> None:
+        self.index = index
+        self.settings = index.folder.manifest["settings"]
+        # Words with ids below `size` have vectors.
+        self.size = int((index.counts >= self.settings["min_count"]).sum())
+
+    @cached_property
+    def windows(self) -> Windows:
+        return Windows(self.index, min(self.size, FITTED_WORDS), packed=True)
+
+    @cached_property
+    def word_vectors(self) -> np.ndarray:
+        """A unit vector for each word, or zeros for one that has no context."""
+        return self.index.folder.array("word_vectors")
+
+    def counts(self, occurrences: Ragged, length: int) -> "csr_array":
+        """Context counts, scaled up to all the occurrences where only a sample is counted."""
+        return self._sampled_counts(occurrences, np.arange(len(occurrences)), length)
+
+    def _sampled_counts(self, lists: Ragged, rows: np.ndarray, length: int) -> "csr_array":
+        from phrasespace.vectors.cooccurrence import count_contexts
+
+        sample = lists.take(rows, MOST_OCCURRENCES)
+        counts = count_contexts(self.windows, sample, length, self.settings["window"])
+        scale = (lists.sizes[rows] / np.maximum(sample.sizes, 1)).astype(np.float32)
+        counts.data *= np.repeat(scale, np.diff(counts.indptr))
+        return counts
+
+    def word_counts(self, words: np.ndarray) -> "csr_array":
+        return self._sampled_counts(self.index.postings, words, 1)
+
+    def weighted(self, counts: "csr_array", weighting: str | None = None) -> "csr_array":
+        weighting = weighting or self.settings["weighting"]
+        check_choice("weighting", weighting, WEIGHTINGS)
+        return WEIGHTINGS[weighting](counts, self.index.folder.array("context_totals"))
+
+    def reduced(self, weighted: "csr_array") -> np.ndarray:
+        """Rows of U Σ^p, centred and of unit length."""
+        folder = self.index.folder
+        vectors = unit(times(weighted, folder.array("projection")))
+        return unit(vectors - folder.array("centre") * vectors.any(axis=1, keepdims=True))
+
+    def observed(self, occurrences: Ragged, length: int) -> np.ndarray:
+        """The vectors of phrases from their own contexts, in the space of the words."""
+        return self.reduced(self.weighted(self.counts(occurrences, length)))
+
+    def fit(self, crew: Crew) -> None:
+        """Save the weighting, the projection and every word's vector."""
+        from phrasespace.vectors.reduction import PASSES, truncated_svd
+
+        folder, fitted = self.index.folder, min(self.size, FITTED_WORDS)
+        common = list(self._word_blocks(0, fitted))
+        rows = list(crew.track("Counting contexts", self.word_counts, common))
+        totals = sum((block.sum(axis=0, dtype=float) for block in rows), np.zeros(1))
+        folder.save_array("context_totals", totals)
+        for number, block in enumerate(crew.map(self._unit_rows, rows)):
+            rows[number] = block
+        if not any(block.data.any() for block in rows):
+            raise self._too_small()
+        rest = list(self._word_blocks(fitted, self.size))
+        with crew.bar("Word vectors", PASSES + 1) as show:
+            basis, values = truncated_svd(
+                rows, self.settings["vector_size"], seed=self.settings["seed"], crew=crew, show=show
+            )
+            projection = (basis * values ** (self.settings["exponent"] - 1)).astype(np.float32)
+            folder.save_array("projection", projection)
+            vectors = np.vstack(list(crew.map(lambda block: unit(times(block, projection)), rows)))
+            # Centring a handful of vectors would leave nothing of them.
+            centre = vectors.sum(axis=0) / (len(vectors) + 10)
+            folder.save_array("centre", centre)
+            show(PASSES)
+            others = crew.map(lambda ids: self.reduced(self.weighted(self.word_counts(ids))), rest)
+            parts = chain(crew.map(self.reduced, rows), others)
+            folder.stream_array("word_vectors", (self.size, len(values)), np.float32, parts)
+
+    def _word_blocks(self, first: int, stop: int) -> Iterator[np.ndarray]:
+        sizes = np.minimum(self.index.counts[first:stop], MOST_OCCURRENCES)
+        work = sizes * 2 * self.settings["window"] + _CONTEXTS_AT_ONCE // _ROWS_AT_ONCE
+        for block in blocks(work, _CONTEXTS_AT_ONCE):
+            yield np.arange(first + block.start, first + block.stop)
+
+    def _unit_rows(self, counts: "csr_array") -> "csr_array":
+        """Weighted rows of equal length, so that each word has an equal say in the SVD."""
+        weighted = self.weighted(counts)
+        squares = type(weighted)(
+            (weighted.data**2, weighted.indices, weighted.indptr), counts.shape
+        )
+        lengths = np.sqrt(np.maximum(squares.sum(axis=1), 1e-30))
+        weighted.data /= np.repeat(lengths, np.diff(weighted.indptr))
+        return weighted
+
+    def _too_small(self) -> InputError:
+        content = int(self.index.has(np.arange(self.size), Flag.CONTENT).sum())
+        return InputError(
+            f"The corpus is too small: it has {counted(int(self.index.counts.sum()), 'word')}, "
+            f"with {counted(content, 'content word')} seen {self.settings['min_count']} or more "
+            "times, and too few of those share a sentence. Add text, or lower --min-count."
+        )

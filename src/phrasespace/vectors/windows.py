@@ -1,1 +1,0 @@
-"""The context of an occurrence: the nearest content words on each side, within its sentence."""
