@@ -99,9 +99,12 @@ def read_lines(path: PathLike, encoding: str = "utf-8") -> Iterator[str]:
         yield from (line for _, line in numbered_lines(stream, path))
 
 
-def read_list(path: PathLike, encoding: str = "utf-8") -> list[str]:
+def read_list(path: PathLike, encoding: str = "utf-8", *, may_be_empty: bool = False) -> list[str]:
     """A list with one entry a line. Blank lines are not entries."""
-    return [entry for line in read_lines(path, encoding) if (entry := line.strip())]
+    entries = [entry for line in read_lines(path, encoding) if (entry := line.strip())]
+    if not entries and not may_be_empty:
+        raise InputError(f"{path} is empty. It needs one entry a line.")
+    return entries
 
 
 @contextmanager

@@ -70,17 +70,17 @@ def _parse(lines: Iterable[str], separator: str, quoted: bool, path: PathLike) -
         raise at_line(path, line, f"a quoted cell is not closed properly ({error}).") from error
 
 
-def _fit(sample: list[str], separator: str, quoted: bool) -> tuple[int, bool]:
-    """How many rows agree on a width above one. A tab wins a tie: running text has none."""
+def _fit(sample: list[str], separator: str, quoted: bool) -> tuple[float, bool]:
+    """The share of rows that agree on a width above one. A tab wins a tie: prose has none."""
     widths: Counter[int] = Counter()
     try:
         for row in _parse(sample, separator, quoted, ""):
             widths[len(row.cells)] += 1
     except InputError:
-        pass  # The sample may end inside a quoted cell; the rows before it still count.
-    single = widths.pop(1, 0)
-    agreeing = max(widths.values(), default=0)
-    return agreeing if agreeing >= single or agreeing > 1 else 0, separator == "\t" and agreeing > 0
+        widths[1] += 1  # The sample may end inside a quoted cell; the rows before it still count.
+    agreeing = max((rows for width, rows in widths.items() if width > 1), default=0)
+    share = agreeing / widths.total() if agreeing >= max(widths[1], 1) else 0
+    return share, separator == "\t" and share > 0
 
 
 def find_header(

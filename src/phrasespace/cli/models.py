@@ -50,8 +50,6 @@ def similar(
 ) -> None:
     """List the words and phrases nearest to a text."""
     texts = read_list(among, encoding) if among else None
-    if texts == []:
-        raise InputError(f"{among} is empty. It needs one text a line.")
     show(phrasespace.load(model).most_similar(text, top or None, among=texts), format)
 
 

@@ -41,7 +41,7 @@ def _space(path: Path) -> "phrasespace.Space":
 
 
 def _entries(files: list[Path] | None, encoding: str) -> list[str]:
-    return [entry for file in files or () for entry in read_list(file, encoding)]
+    return [entry for file in files or () for entry in read_list(file, encoding, may_be_empty=True)]
 
 
 @app.command()
@@ -94,7 +94,7 @@ def build(
         columns=columns,
         parse=parse,
         lemmas=lemmas,
-        stop_words=read_list(stop_words, encoding) if stop_words else None,
+        stop_words=read_list(stop_words, encoding, may_be_empty=True) if stop_words else None,
         min_count=min_count,
         window=window,
         weighting=weighting,

@@ -9,7 +9,7 @@ import polars as pl
 from phrasespace.composition.composed import Composed
 from phrasespace.composition.functions import add, sif_weights
 from phrasespace.corpus.candidates import LONGEST, WORD_COLUMNS, Phrases
-from phrasespace.corpus.index import Flag
+from phrasespace.corpus.lexicon import Flag
 from phrasespace.vectors.algebra import weighted_sums
 from phrasespace.vectors.counting import CountModel
 from phrasespace.vectors.words import Found, SpaceWords
@@ -119,7 +119,7 @@ class SpaceEncoder(Composed):
         compounds = firsts[
             self.index.has(lists.values[firsts[:, None] + [0, 1]], Flag.CONTENT).all(1)
         ]
-        weights[compounds + self.index.lexicon.head_first] *= MODIFIER_WEIGHT
+        weights[compounds + self.index.head_first] *= MODIFIER_WEIGHT
         return weighted_sums(lists, weights, found.vectors)
 
     def compose(self, found: Found) -> np.ndarray:

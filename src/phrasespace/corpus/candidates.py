@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from phrasespace.corpus.index import Flag, Index, Term
+from phrasespace.corpus.index import Index, Term
+from phrasespace.corpus.lexicon import Flag
 from phrasespace.ragged import Ragged, offsets_of, runs
 from phrasespace.work import blocks
 

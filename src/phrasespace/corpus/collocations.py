@@ -54,8 +54,8 @@ def _contains(index: Index, text: str) -> pl.Expr:
     # The first word may be counted under its verb, or be a verb whose forms count under it.
     options = [{int(words[0]), int(index.verbs[words[0]])}, *({int(word)} for word in words[1:])]
     if len(words) == 1:
-        _, spellings = index.lexicon.split([text])
-        options[0] |= set(index.lexicon.readings(spellings).values.tolist())
+        _, spellings = index.split([text])
+        options[0] |= set(index.readings(spellings).values.tolist())
     return pl.any_horizontal(
         pl.lit(False),
         *(

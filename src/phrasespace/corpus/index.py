@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from enum import IntEnum
 from functools import cached_property
 from itertools import islice, product
 
@@ -19,14 +18,6 @@ LONGEST_TERM = 50
 # Occurrences in one document that are this close, in tokens, belong to one burst.
 BURST_GAP = 200
 _MOST_READINGS = 16
-
-
-class Flag(IntEnum):
-    STOP = 1
-    CONTENT = 2  # Not a stop word, and not a number.
-    PARTICLE = 4
-    VERB_FOLLOWER = 8
-    LIGHT_VERB = 16
 
 
 @dataclass(frozen=True)
@@ -49,15 +40,14 @@ class Term:
         return f"{self.unknown or self.text!r} does not occur in the corpus"
 
 
-class Index:
+class Index(Lexicon):
+    """A lexicon, with where its words occur."""
+
     def __init__(self, folder: Folder) -> None:
-        self.folder = folder
-        self.lexicon = Lexicon(folder)
+        super().__init__(folder)
         self.tokens = folder.array("tokens")
         self.form_words = folder.array("form_words")
         self.postings = Ragged(folder.array("postings"), folder.array("word_offsets"))
-        self.flags = folder.array("word_flags")
-        self.verbs = folder.array("word_verbs")
         self.document_starts = folder.array("document_starts")
         self.annotations: list[str] = folder.manifest["corpus"]["annotations"]
 
@@ -74,9 +64,6 @@ class Index:
     @cached_property
     def _documents(self) -> pl.DataFrame:
         return self.folder.table("documents")
-
-    def has(self, words: np.ndarray, flag: int) -> np.ndarray:
-        return (self.flags[words] & np.uint8(flag)) != 0
 
     def forms_at(self, positions: np.ndarray) -> np.ndarray:
         return self.tokens.take(positions, mode="clip")
@@ -114,10 +101,6 @@ class Index:
         starts[occurrences.offsets[:-1][occurrences.sizes > 0]] = True
         return starts
 
-    def is_verb(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """Whether a phrase's first word counts under its verb, as *gave* does in *gave up*."""
-        return self.has(second, Flag.VERB_FOLLOWER) | self.has(first, Flag.LIGHT_VERB)
-
     @cached_property
     def _verb_counts(self) -> np.ndarray:
         return np.bincount(self.verbs, self.counts, len(self.counts)).astype(np.int64)
@@ -127,14 +110,6 @@ class Index:
         first = phrases[:, 0]
         as_verb = self.is_verb(first, phrases[:, 1])
         return np.where(as_verb, self._verb_counts[first], self.counts[first])
-
-    def canonical(self, words: np.ndarray) -> np.ndarray:
-        """The word ids that a phrase, or each row of an array of phrases, is counted under."""
-        if words.shape[-1] < 2:
-            return words
-        first, result = words[..., 0], words.copy()
-        result[..., 0] = np.where(self.is_verb(first, words[..., 1]), self.verbs[first], first)
-        return result
 
     def find(self, words: np.ndarray) -> np.ndarray:
         """Every position where the words occur in a row, in order. Overlaps all count."""
@@ -158,8 +133,8 @@ class Index:
 
         Punctuation at either end is dropped. Inside, it stands for any punctuation.
         """
-        split, spellings = self.lexicon.split(texts)
-        readings, spelt = self.lexicon.readings(spellings), [*spellings, ""]
+        split, spellings = self.split(texts)
+        readings, spelt = self.readings(spellings), [*spellings, ""]
         for row in range(len(texts)):
             ids = split[row]
             inside = np.flatnonzero(ids != PUNCTUATION)
@@ -185,6 +160,6 @@ class Index:
         """A term whose words all occur in the corpus, or an error that says which does not."""
         (term,) = self.look_up([text])
         if term.words is None:
-            hint = self.lexicon.suggestion(term.unknown) if term.unknown else ""
+            hint = self.suggestion(term.unknown) if term.unknown else ""
             raise UnknownTermError(f"{term.absence}.{hint}")
         return term

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from phrasespace.corpus import english
-from phrasespace.corpus.index import Flag
+from phrasespace.corpus.lexicon import Flag
 from phrasespace.corpus.shards import ANNOTATIONS, batch, write_shard
 from phrasespace.corpus.sources import Sources
 from phrasespace.corpus.tokens import Codebook

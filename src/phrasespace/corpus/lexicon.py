@@ -1,6 +1,7 @@
 """Looking up the words of a text in a space's vocabulary."""
 
 from collections.abc import Sequence
+from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
@@ -16,23 +17,48 @@ UNKNOWN = -3
 HEAD_FIRST = frozenset("ar ast ca cy es fa fr ga gd gl he id it ms pt ro sq sw tl vi".split())
 
 
+class Flag(IntEnum):
+    STOP = 1
+    CONTENT = 2  # Not a stop word, and not a number.
+    PARTICLE = 4
+    VERB_FOLLOWER = 8
+    LIGHT_VERB = 16
+
+
 class Lexicon:
     """The words of a corpus, and the normalisation that they were made with."""
 
     def __init__(self, folder: Folder) -> None:
-        self._folder = folder
+        self.folder = folder
         self.language: str = folder.manifest["settings"]["language"]
         self.lemmas: str = folder.manifest["settings"]["lemmas"]
         self.head_first = self.language in HEAD_FIRST
+        self.flags = folder.array("word_flags")
+        self.verbs = folder.array("word_verbs")
 
     @cached_property
     def words(self) -> pl.DataFrame:
         """A row for each word id: word, written (its commonest spelling), capitalised, pos."""
-        return self._folder.table("words").rechunk()
+        return self.folder.table("words").rechunk()
+
+    def has(self, words: np.ndarray, flag: int) -> np.ndarray:
+        return (self.flags[words] & np.uint8(flag)) != 0
+
+    def is_verb(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Whether a phrase's first word counts under its verb, as *gave* does in *gave up*."""
+        return self.has(second, Flag.VERB_FOLLOWER) | self.has(first, Flag.LIGHT_VERB)
+
+    def canonical(self, words: np.ndarray) -> np.ndarray:
+        """The word ids that a phrase, or each row of an array of phrases, is counted under."""
+        if words.shape[-1] < 2:
+            return words
+        first, result = words[..., 0], words.copy()
+        result[..., 0] = np.where(self.is_verb(first, words[..., 1]), self.verbs[first], first)
+        return result
 
     @cached_property
     def _spellings(self) -> tuple[pl.Series, np.ndarray]:
-        table = self._folder.table("spellings").rechunk()
+        table = self.folder.table("spellings").rechunk()
         return table["spelling"], table["word"].to_numpy()
 
     def _rows(self, spellings: pl.Series) -> tuple[np.ndarray, np.ndarray]:
@@ -56,19 +82,25 @@ class Lexicon:
         if len(missing) == 0:
             rows = Ragged.ranges(first, stop - first)
             return Ragged(words[rows.values], rows.offsets)
-        lemmas = spellings.gather(missing)
-        if self.lemmas != "none":
-            lemmas = normalising.lemmatise(lemmas, self.language)
-        by_lemma = self._word_ids(lemmas)
+        by_lemma = self._by_lemma(spellings.gather(missing))
         first[missing] = len(words) + np.arange(len(missing))
         stop[missing] = first[missing] + (by_lemma != UNKNOWN)
         rows = Ragged.ranges(first, stop - first)
         return Ragged(np.concatenate([words, by_lemma])[rows.values], rows.offsets)
 
-    def _word_ids(self, lemmas: pl.Series) -> np.ndarray:
+    def _by_lemma(self, spellings: pl.Series) -> np.ndarray:
+        """The word that each spelling is, or is a form of. It may occur only in other forms."""
+        options = [spellings]
+        if self.lemmas != "none":
+            options.append(normalising.dictionary_lemmas(spellings, self.language))
+            if self.language == "en":  # "paintings" is "painting" before it is "paint".
+                options.insert(1, normalising.lemmatise(spellings, self.language))
         words = self.words["word"]
-        ids = words.is_in(lemmas.implode()).arg_true().cast(pl.Int32)
-        return lemmas.replace_strict(words.gather(ids), ids, default=UNKNOWN).to_numpy()
+        ids = words.is_in(pl.concat(options).implode()).arg_true().cast(pl.Int32)
+        found = (
+            pl.lit(each).replace_strict(words.gather(ids), ids, default=None) for each in options
+        )
+        return pl.select(pl.coalesce(*found, UNKNOWN).cast(pl.Int32)).to_series().to_numpy()
 
     def split(self, texts: Sequence[str]) -> tuple[Ragged, pl.Series]:
         """Each text's tokens, as ids into its distinct spellings. Punctuation is PUNCTUATION."""

@@ -58,6 +58,7 @@ def write_shard(shard: Shard, folder: Folder, language: str, parser: str | None)
     else:
         ids, forms, starts, heads = _sentences(pieces, language)
         folder.save_array(f"{shard.number}-heads", heads)
+    forms = forms.str.normalize("NFC")
     after_break = ids[1:][(forms == tokens.BREAK).to_numpy()[ids[:-1]]]
     counts = {
         "form": forms,

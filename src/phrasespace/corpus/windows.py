@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from phrasespace.corpus.index import Flag, Index
+from phrasespace.corpus.index import Index
+from phrasespace.corpus.lexicon import Flag
 from phrasespace.corpus.tokens import SENTENCE_BREAK
 from phrasespace.work import Kernel
 

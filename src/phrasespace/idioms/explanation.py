@@ -10,7 +10,8 @@ import polars as pl
 from phrasespace.composition.phrase_vectors import SpaceEncoder
 from phrasespace.corpus import concordance
 from phrasespace.corpus.candidates import WORD_COLUMNS, Phrases, phrases_of
-from phrasespace.corpus.index import Flag, Index
+from phrasespace.corpus.index import Index
+from phrasespace.corpus.lexicon import Flag
 from phrasespace.corpus.spelling import usual_forms
 from phrasespace.encoder import nearest
 from phrasespace.errors import UnknownTermError, check_range, counted

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from phrasespace.corpus.candidates import Phrases
-from phrasespace.corpus.index import Flag
+from phrasespace.corpus.lexicon import Flag
 from phrasespace.ragged import Ragged
 from phrasespace.vectors.contexts import MOST_OCCURRENCES, Bursts, ContextMeans
 from phrasespace.vectors.counting import FITTED_WORDS
@@ -122,7 +122,7 @@ def _weights(contexts: ContextMeans, phrases: Phrases) -> np.ndarray:
     """The head weighs less. It is last in "night owl", and first in "rule of thumb"."""
     index = contexts.index
     linked = ~index.has(phrases.words, Flag.CONTENT).all(axis=1)
-    head = np.where(linked | index.lexicon.head_first, 0, phrases.length - 1)
+    head = np.where(linked | index.head_first, 0, phrases.length - 1)
     is_head = np.arange(phrases.length) == head[:, None]
     return np.where(is_head, 1 - MODIFIER_WEIGHT, MODIFIER_WEIGHT).astype(np.float32)
 

@@ -14,7 +14,8 @@ import numpy as np
 import polars as pl
 
 from phrasespace.corpus.candidates import LONGEST, Phrases, phrases_of
-from phrasespace.corpus.index import Flag, Index, Term
+from phrasespace.corpus.index import Index, Term
+from phrasespace.corpus.lexicon import Flag
 from phrasespace.idioms.literality import Typical, measure
 from phrasespace.vectors.contexts import MOST_OCCURRENCES, OCCURRENCES_AT_ONCE, ContextMeans
 from phrasespace.work import blocks

@@ -9,7 +9,8 @@ import polars as pl
 
 from phrasespace.corpus import english
 from phrasespace.corpus.candidates import LONGEST, WORD_COLUMNS, Phrases
-from phrasespace.corpus.index import Flag, Index
+from phrasespace.corpus.index import Index
+from phrasespace.corpus.lexicon import Flag
 from phrasespace.corpus.tokens import SENTENCE_BREAK
 from phrasespace.corpus.windows import Windows
 from phrasespace.idioms.scoring import content_pmi
@@ -43,10 +44,10 @@ def attract(index: Index, phrases: Phrases) -> np.ndarray:
 class Screen:
     def __init__(self, windows: Windows) -> None:
         self.windows, self.index = windows, windows.index
-        words = self.index.lexicon.words["word"]
+        words = self.index.words["word"]
         self.general = words.str.contains(r"\d|^.$").to_numpy(writable=True)
         self.links, self.times = np.ones(len(words), bool), np.zeros(len(words), bool)
-        if self.index.lexicon.language == "en":
+        if self.index.language == "en":
             self.general |= words.is_in(list(english.GENERAL_WORDS)).to_numpy()
             self.general |= words.str.contains(english.ADVERB).to_numpy()
             self.links = words.is_in(list(english.LINKS)).to_numpy()
@@ -84,7 +85,7 @@ class Screen:
         capitals = index.folder.array("form_capitals")
         marked = np.array([capitals[index.forms_at(positions + n)] for n in range(phrases.length)])
         marked[0] &= index.words_at(positions - 1) != SENTENCE_BREAK
-        if index.lexicon.language in _CAPITALISE_NOUNS:
+        if index.language in _CAPITALISE_NOUNS:
             # Any noun has a capital, so only two in a row mark a name.
             named = (marked[1:] & marked[:-1]).any(axis=0)
         else:

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from phrasespace.corpus.index import Flag
+from phrasespace.corpus.lexicon import Flag
 from phrasespace.corpus.windows import Windows
 from phrasespace.encoder import unit
 from phrasespace.ragged import Ragged, offsets_of

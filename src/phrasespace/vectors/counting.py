@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from phrasespace.corpus.index import Flag, Index
+from phrasespace.corpus.index import Index
+from phrasespace.corpus.lexicon import Flag
 from phrasespace.corpus.windows import Windows
 from phrasespace.encoder import unit
 from phrasespace.errors import InputError, check_choice, counted

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from phrasespace.corpus.index import Flag
+from phrasespace.corpus.lexicon import Flag
 from phrasespace.errors import counted
 from phrasespace.ragged import Ragged
 from phrasespace.vectors.counting import CountModel
@@ -84,7 +84,7 @@ class SpaceWords(WordVectors):
 
     @cached_property
     def labels(self) -> pl.Series:
-        return self.index.lexicon.words["written"].head(self.model.size)
+        return self.index.words["written"].head(self.model.size)
 
     def probabilities(self, rows: np.ndarray) -> np.ndarray:
         return self.index.counts[rows] / self.index.postings.offsets[-1]
@@ -93,14 +93,14 @@ class SpaceWords(WordVectors):
         return self.index.has(rows, Flag.CONTENT)
 
     def find(self, texts: list[str]) -> Found:
-        split, spellings = self.index.lexicon.split(texts)
-        ids = self.index.lexicon.commonest_readings(spellings)
+        split, spellings = self.index.split(texts)
+        ids = self.index.commonest_readings(spellings)
         ids[ids >= self.model.size] = -1
         ids[~self.vectors[np.maximum(ids, 0), :8].any(axis=1)] = -1
         return Found.of(split, spellings, ids, self.vectors)
 
     def why_unknown(self, word: str, *, advise: bool) -> str:
-        lexicon, kept = self.index.lexicon, self.model.settings["min_count"]
+        lexicon, kept = self.index, self.model.settings["min_count"]
         (row,) = lexicon.commonest_readings(pl.Series([word]))
         if row < 0:
             hint = lexicon.suggestion(word) if advise else ""

@@ -114,10 +114,10 @@ def _guess_columns(rows: list[list[str]]) -> list[str]:
     columns = ["word"]
     for at in range(1, width):
         values = [row[at].strip() for row in rows]
-        alike = sum(row[at][:2].lower() == row[0][:2].lower() for row in rows) / len(rows)
+        alike = sum(row[at][:1].lower() == row[0][:1].lower() for row in rows) / len(rows)
         if sum(value.isdecimal() for value in values) > 0.9 * len(rows):
             name = "head" if "index" in columns else "index"
-        elif alike > 0.4:
+        elif alike > 0.5:
             suffixed = sum(bool(re.search(r".-[a-z]$", value)) for value in values)
             name = "lempos" if suffixed > 0.8 * len(rows) else "lemma"
         else:
