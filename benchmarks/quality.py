@@ -12,19 +12,14 @@ import zlib
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 from measuring import report
 from scipy.stats import spearmanr
 
 import phrasespace
-from phrasespace.evaluation import compounds
 
 
 def compound_sets(data):
-    reddy = compounds.read_reddy(data / "reddy2011/MeanAndDeviations.clean.txt")
-    ramisch = compounds.read_ramisch(data / "ramisch2016/en.unfiltered.csv")
-    farahmand = compounds.read_farahmand(data / "farahmand2015/nonComp-judgments.csv")
-    return {"Reddy++": pl.concat([reddy, ramisch]), "Farahmand": farahmand}
+    return {name: phrasespace.read_dataset(name, data) for name in ("reddy++", "farahmand")}
 
 
 def gensim_scores(vectors, phrases):

@@ -19,7 +19,7 @@ def test_encode_shapes(space):
 
 
 def test_unknown_texts_are_never_silent(space, monkeypatch):
-    monkeypatch.setattr(encoder, "BATCH", 2)
+    monkeypatch.setattr(encoder.texts, "BATCH", 2)
     texts = ["owl", "xyzzy", "", "owl plugh", "?!"]
     with pytest.warns(PhrasespaceWarning, match="3 of 5 texts .* 'plugh'") as warnings:
         vectors = space.encode(texts)
@@ -76,7 +76,7 @@ def test_neighbours(space):
 
 @pytest.mark.parametrize("topn", [1, 7, 500, None])
 def test_nearest_matches_a_full_sort(monkeypatch, topn):
-    monkeypatch.setattr(encoder, "_SCORES_AT_ONCE", 30_000)
+    monkeypatch.setattr(encoder.neighbours, "_SCORES_AT_ONCE", 3_000)
     rng = np.random.default_rng(0)
     queries, vectors = (encoder.unit(rng.standard_normal((n, 9), np.float32)) for n in (4, 200))
     labels = pl.Series(map(str, range(200)))

@@ -7,6 +7,7 @@ import textwrap
 import pytest
 from xopen import xopen
 
+from phrasespace.corpus import shards
 from phrasespace.errors import InputError, PhrasespaceWarning
 
 DOCUMENTS = [
@@ -156,8 +157,10 @@ def test_files_of_other_tools(build, shared, name, language, term, match, docume
     assert len(space.phrases(pattern="ADJ NOUN")) > 0
 
 
-def test_parsing_raw_text(build, parser):
-    space = build(["The dog bit the old man. He ran.", "An old man feeds dogs."], parse=parser)
+def test_parsing_raw_text(build, parser, monkeypatch):
+    monkeypatch.setattr(shards, "SHARD_CHARACTERS", 30)  # The second text goes to another process.
+    texts = ["The dog bit the old man. He ran.", "An old man feeds dogs."]
+    space = build(texts, parse=parser, workers=2)
     assert ("dog", "nsubj", "bit") in heads(space)
     assert space.phrases(pattern="ADJ NOUN").rows()[0][:2] == ("old man", 2)
     assert [row[3] for row in lines(space, "dog")] == ["1", "2"]

@@ -9,8 +9,11 @@ if TYPE_CHECKING:
     from phrasespace.encoder import Encoder as Encoder
     from phrasespace.errors import PhrasespaceError as PhrasespaceError
     from phrasespace.errors import PhrasespaceWarning as PhrasespaceWarning
+    from phrasespace.evaluating import evaluate as evaluate
+    from phrasespace.evaluation.datasets import read_dataset as read_dataset
     from phrasespace.loading import load as load
     from phrasespace.space import Space as Space
+    from phrasespace.training import train as train
 
 __version__ = "0.1.0"
 
@@ -19,6 +22,9 @@ _MODULES = {
     "build": "building",
     "demo": "demos",
     "load": "loading",
+    "train": "training",
+    "evaluate": "evaluating",
+    "read_dataset": "evaluation.datasets",
     "Space": "space",
     "Encoder": "encoder",
     "PhrasespaceError": "errors",

@@ -7,7 +7,6 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
-from phrasespace.composition.phrase_vectors import save_phrase_vectors, worth_a_vector
 from phrasespace.corpus.candidates import WORD_COLUMNS, Phrases, count_candidates, first_word_blocks
 from phrasespace.corpus.index import Index
 from phrasespace.corpus.indexing import build_index
@@ -26,6 +25,8 @@ from phrasespace.space import Space
 from phrasespace.storage import Folder, writing
 from phrasespace.vectors.contexts import ContextMeans
 from phrasespace.vectors.counting import CountModel
+from phrasespace.vectors.dual_space import fit_dual_space
+from phrasespace.vectors.space_words import save_phrase_vectors, worth_a_vector
 from phrasespace.vectors.weighting import WEIGHTINGS
 from phrasespace.work import Crew, reproducible
 
@@ -102,7 +103,9 @@ def build(
             parse=parse,
         )
         model = CountModel(Index(folder))
-        model.fit(crew)
+        if not model.fit(crew):
+            raise model.too_small()
+        fit_dual_space(model.index, crew)
         contexts = ContextMeans(model)
         contexts.fit(crew)
         folder.manifest["typical"] = asdict(Typical.of(contexts))

@@ -1,13 +1,16 @@
 """Writing tables: aligned for people, or as CSV, TSV or JSON for programs."""
 
+from pathlib import Path
 from typing import TextIO
 
 import polars as pl
 
 from phrasespace.errors import check_choice
+from phrasespace.files import PathLike, replacing
 
 FORMATS = ("table", "csv", "tsv", "json")
 _ROWS_AT_ONCE = 50_000
+_ALWAYS = ("score", "similarity", "value")
 
 
 def as_text(table: pl.DataFrame) -> str:
@@ -35,9 +38,6 @@ def as_text(table: pl.DataFrame) -> str:
     return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
 
 
-_ALWAYS = ("score", "similarity")
-
-
 def write_table(table: pl.DataFrame, stream: TextIO, format: str = "table") -> None:
     check_choice("format", format, FORMATS)
     if format == "table":
@@ -56,3 +56,10 @@ def write_table(table: pl.DataFrame, stream: TextIO, format: str = "table") -> N
         separator = "," if format == "csv" else "\t"
         text = part.with_columns(as_typed).write_csv(separator=separator, include_header=not number)
         stream.write(text)
+
+
+def save_table(table: pl.DataFrame, path: PathLike) -> None:
+    """Write a file as JSON or TSV if its name says so, and otherwise as CSV."""
+    format = {".json": "json", ".tsv": "tsv"}.get(Path(path).suffix.lower(), "csv")
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
+        write_table(table, stream, format)

@@ -1,18 +1,17 @@
 """The `Space`: everything that can be asked of a built corpus."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
 
-from phrasespace.composition.phrase_vectors import SpaceEncoder
+from phrasespace.composition.space_encoder import SpaceEncoder
 from phrasespace.corpus import collocations, concordance
 from phrasespace.corpus.candidates import phrases_of
 from phrasespace.corpus.index import Index
-from phrasespace.encoder import Embedded, Encoder, Texts, as_texts
+from phrasespace.encoder import Texts, as_texts
 from phrasespace.errors import InputError, UnknownTermError, check_range
 from phrasespace.idioms import listing
 from phrasespace.idioms.explanation import Explanation, explain
@@ -20,10 +19,10 @@ from phrasespace.idioms.scoring import Scorer
 from phrasespace.storage import Folder
 from phrasespace.vectors.contexts import ContextMeans
 from phrasespace.vectors.counting import CountModel
-from phrasespace.vectors.words import SpaceWords
+from phrasespace.vectors.space_words import SpaceWords
 
 
-class Space(Encoder):
+class Space(SpaceEncoder):
     """A corpus with its index and vectors. `build` makes one, and `load` opens one.
 
     Queries return Polars DataFrames. `top` keeps the first rows; without it, all are returned.
@@ -33,16 +32,11 @@ class Space(Encoder):
         self.path: Path = folder.path
         self.index = Index(folder)
         self.model = CountModel(self.index)
-        self.words = SpaceWords(self.model)
-        self._encoder = SpaceEncoder(self.words)
+        super().__init__(SpaceWords(self.model))
         self._scorer = Scorer(ContextMeans(self.model))
 
     def __repr__(self) -> str:
         return f"<Space {str(self.path)!r}: {self.index.postings.offsets[-1]:,} words>"
-
-    def info(self) -> dict[str, Any]:
-        """What this is: its size, settings, seed and sources."""
-        return self.index.folder.info()
 
     @cached_property
     def _candidates(self) -> pl.DataFrame:
@@ -115,7 +109,7 @@ class Space(Encoder):
 
     def explain(self, phrase: str, *, topn: int = 8, examples: int = 5) -> Explanation:
         """A phrase's score, each word's part in it, its neighbours and example lines."""
-        return explain(self._scorer, self._encoder, phrase, topn=topn, examples=examples)
+        return explain(self._scorer, self, phrase, topn=topn, examples=examples)
 
     def count(self, term: str) -> int:
         """How often a word or phrase occurs, in any of its forms."""
@@ -143,15 +137,6 @@ class Space(Encoder):
         )
         return concordance.lines(self.index, positions, length, width)
 
-    def observed(self, terms: Texts) -> np.ndarray:
-        """The vector of each word or phrase from its own contexts; NaN where it has none."""
-        found = self.index.look_up(list(as_texts(terms)))
-        vectors = np.zeros((len(found), self.words.vectors.shape[1]), np.float32)
-        for rows, group in phrases_of(found):
-            vectors[rows] = self.model.observed(group.occurrences, group.length)
-        vectors[~vectors.any(axis=1)] = np.nan
-        return vectors[0] if isinstance(terms, str) else vectors
-
     def count_vector(self, term: str, *, weighting: str | None = None) -> pl.DataFrame:
         """context and weight: a word's or phrase's count vector before SVD, heaviest first."""
         found = self.index.known_term(term)
@@ -163,14 +148,5 @@ class Space(Encoder):
         table = pl.DataFrame({"context": contexts, "weight": row.data.astype(float)})
         return table.sort("weight", "context", descending=[True, False])
 
-    def embed(self, texts: list[str]) -> Embedded:
-        return self._encoder.embed(texts)
-
-    def why_unknown(self, text: str, *, advise: bool = True) -> str | None:
-        return self._encoder.why_unknown(text, advise=advise)
-
-    def vocabulary(self) -> Sequence[tuple[pl.Series, np.ndarray]]:
-        return self._encoder.vocabulary()
-
-    def own_entries(self, texts: list[str]) -> Sequence[Sequence[int]]:
-        return self._encoder.own_entries(texts)
+    def literality(self, phrases: list[str]) -> np.ndarray:
+        return self.idioms(phrases)["score"].to_numpy()

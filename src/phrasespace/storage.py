@@ -119,6 +119,12 @@ class Folder:
         with (self.path / f"{name}.npy").open("wb") as file:
             write_array(file, shape, dtype, parts)
 
+    def has(self, file: str) -> bool:
+        return file in self._maps
+
+    def copy_from(self, other: "Folder", file: str) -> None:
+        (self.path / file).write_bytes(other._map(file))
+
     def scratch(self, name: str) -> "Folder":
         """A sub-folder for work in progress. It is not part of what is saved."""
         (self.path / name).mkdir(exist_ok=True)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from phrasespace.errors import InputError, at_line, counted, some
-from phrasespace.files import PathLike, content_suffix, numbered_lines, open_text
+from phrasespace.files import PathLike, content_suffix, numbered_lines, open_text, read_lines
 
 SEPARATORS = "\t,;|"
 SAMPLE_LINES = 200
@@ -140,6 +140,12 @@ def read_columns(
         keys = [column_key(cell) for cell in header.cells]
         columns = [keys.index(name) for name in wanted]
         return [(row, pick(row, columns, len(keys), path)) for row in rows]
+
+
+def read_words(path: PathLike, header: str | None = None) -> list[Row]:
+    """The rows of a file whose cells are parted by any white space, without a named header."""
+    rows = (Row(line, text.split()) for line, text in enumerate(read_lines(path), 1))
+    return [row for row in rows if row.cells and row.cells[0].lower() != header]
 
 
 def pair_columns(keys: list[str]) -> list[int] | None:

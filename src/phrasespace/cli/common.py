@@ -22,6 +22,10 @@ app = typer.Typer(
 )
 
 SCREEN_ROWS = 50
+COMPOSE_HELP = (
+    "add, weighted:ALPHA, multiply, tensor, convolution, dilation:FACTOR, head, modifier, "
+    "kintsch:M:K, sif:A or dual-space."
+)
 
 SpacePath = Annotated[Path, Argument(metavar="SPACE", help="A folder that `build` made.")]
 Top = Annotated[
@@ -31,6 +35,7 @@ Top = Annotated[
 Format = Annotated[
     Literal["table", "csv", "tsv", "json"], Option(case_sensitive=False, help="Output format.")
 ]
+Account = Annotated[Literal["table", "json"], Option(case_sensitive=False, help="Output format.")]
 Encoding = Annotated[str, Option(help="The encoding of the text files that are read.")]
 Seed = Annotated[int, Option(help="The seed of every random choice.")]
 Workers = Annotated[int | None, Option(help="Threads; -1 for every core. Default: up to 8.")]

@@ -7,16 +7,30 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import phrasespace
-from phrasespace.cli.common import Encoding, Format, Top, app, say, show
-from phrasespace.cli.spaces import Account
+from phrasespace.cli.common import (
+    COMPOSE_HELP,
+    Account,
+    Encoding,
+    Format,
+    Seed,
+    SpacePath,
+    Top,
+    Workers,
+    app,
+    say,
+    show,
+)
 from phrasespace.errors import InputError, counted
 from phrasespace.files import read_lines, read_list
 
-Model = Annotated[Path, Argument(metavar="MODEL", help="A space.")]
+Model = Annotated[
+    str, Argument(metavar="MODEL", help="A space, a trained model, a vector file or st:NAME.")
+]
+Compose = Annotated[str | None, Option(metavar="NAME", help=COMPOSE_HELP)]
 
 
 @app.command()
-def info(path: Path, format: Account = "table") -> None:
+def info(path: str, format: Account = "table") -> None:
     """Say what a space or model is: its size, settings, seed and sources."""
     facts = phrasespace.load(path).info()
     if format == "json":
@@ -44,13 +58,17 @@ def similar(
     among: Annotated[
         Path | None, Option(metavar="FILE", help="Search these texts, one a line.")
     ] = None,
+    compose: Compose = None,
     encoding: Encoding = "utf-8",
     top: Annotated[int, Option(min=0, help="How many neighbours; 0 for all.")] = 10,
     format: Format = "table",
 ) -> None:
     """List the words and phrases nearest to a text."""
     texts = read_list(among, encoding) if among else None
-    show(phrasespace.load(model).most_similar(text, top or None, among=texts), format)
+    show(
+        phrasespace.load(model, compose=compose).most_similar(text, top or None, among=texts),
+        format,
+    )
 
 
 @app.command()
@@ -58,6 +76,7 @@ def similarity(
     model: Model,
     texts: Annotated[list[str] | None, Argument(metavar="[A B]", help="Two texts.")] = None,
     pairs: Annotated[Path | None, Option(metavar="FILE", help="A two-column table.")] = None,
+    compose: Compose = None,
     encoding: Encoding = "utf-8",
     top: Top = None,
     format: Format = "table",
@@ -68,7 +87,9 @@ def similarity(
 
     if len(texts or ()) != (0 if pairs else 2):
         raise InputError('Give two texts, as in "red tape" "bureaucracy", or else --pairs FILE.')
-    table = phrasespace.load(model).compare(read_pairs(pairs, encoding) if pairs else [texts or ()])
+    table = phrasespace.load(model, compose=compose).compare(
+        read_pairs(pairs, encoding) if pairs else [texts or ()]
+    )
     if not pairs and table["reason"][0]:
         raise UnknownTermError(table["reason"][0])
     show(table if pairs else table.drop("reason"), format, top)
@@ -81,6 +102,7 @@ def encode(
     output: Annotated[
         Path, Option("--output", "-o", metavar="OUT.npy", help="The array to write.")
     ],
+    compose: Compose = None,
     unknown: Annotated[
         str, Option(help="For a text with no known word: nan, zero or raise.")
     ] = "nan",
@@ -88,9 +110,12 @@ def encode(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Write a float32 vector for each line of a file."""
-    if output.exists() and file.exists() and output.samefile(file):
-        raise InputError(f"{output} is the input file. Choose another output.")
-    rows, size = phrasespace.load(model).encode_to(
+    for source in (file, Path(model)):
+        _refuse_overwrite(source, output)
+    encoder = phrasespace.load(model, compose=compose)
+    if not isinstance(encoder, phrasespace.Encoder):
+        raise InputError(f"{compose} compares two texts, and gives neither a vector.")
+    rows, size = encoder.encode_to(
         read_lines(file, encoding),
         output,
         unknown=unknown,
@@ -98,3 +123,63 @@ def encode(
         progress=True,
     )
     say(f"Wrote {output}: {counted(rows, 'row')} of {size} dimensions.")
+
+
+@app.command()
+def train(
+    method: Annotated[str, Argument(help="skipgram, cbow or fasttext.")],
+    space: SpacePath,
+    output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The folder to write.")],
+    phrases: Annotated[
+        Path | None, Option(metavar="FILE", help="More phrases to keep as tokens, one a line.")
+    ] = None,
+    vector_size: Annotated[int, Option(help="Dimensions.")] = 300,
+    window: Annotated[int, Option(help="Tokens on each side.")] = 5,
+    epochs: Annotated[int, Option(help="Passes over the corpus.")] = 5,
+    negative: Annotated[int, Option(help="Negative samples for each positive one.")] = 5,
+    min_count: Annotated[int, Option(help="Keep tokens seen this often.")] = 5,
+    encoding: Encoding = "utf-8",
+    seed: Seed = 0,
+    workers: Workers = None,
+) -> None:
+    """Train word and phrase vectors on a space, with gensim."""
+    model = phrasespace.train(
+        method,
+        space,
+        output,
+        phrases=read_list(phrases, encoding) if phrases else (),
+        vector_size=vector_size,
+        window=window,
+        epochs=epochs,
+        negative=negative,
+        min_count=min_count,
+        seed=seed,
+        workers=workers,
+    )
+    words, joined = (model.info()["contents"][f"{kind}_vectors"] for kind in ("word", "phrase"))
+    say(f"Wrote {output}: {counted(words, 'word')} and {counted(joined, 'phrase')}.")
+
+
+@app.command()
+def export(
+    model: Model,
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The file to write.")],
+    format: Annotated[
+        str | None, Option(help="word2vec, word2vec-binary or glove. Default: binary for .bin.")
+    ] = None,
+) -> None:
+    """Write a model's word and phrase vectors as a file that gensim loads."""
+    _refuse_overwrite(Path(model), output)
+    vectors = phrasespace.load(model)
+    if not hasattr(vectors, "export"):
+        raise InputError(f"{model} has no vocabulary to export. `encode` gives vectors for texts.")
+    say(f"Wrote {output}: {counted(vectors.export(output, format=format), 'vector')}.")
+
+
+def _refuse_overwrite(source: Path, output: Path) -> None:
+    if (
+        source.exists()
+        and output.exists()
+        and source.resolve() in (output.resolve(), output.resolve().parent)
+    ):
+        raise InputError(f"{output} is the input, or part of it. Choose another output.")

@@ -3,12 +3,13 @@
 import json
 import shlex
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option
 
 import phrasespace
 from phrasespace.cli.common import (
+    Account,
     Encoding,
     Format,
     Seed,
@@ -31,7 +32,6 @@ Exclude = Annotated[
 ]
 Length = Annotated[int | None, Option(help="Keep phrases of this many words, 2 to 4.")]
 Pattern = Annotated[str | None, Option(help='Keep phrases with these tags: "ADJ|NOUN NOUN".')]
-Account = Annotated[Literal["table", "json"], Option(case_sensitive=False, help="Output format.")]
 
 
 def _space(path: Path) -> "phrasespace.Space":

@@ -1,39 +1,92 @@
 """An encoder made of word vectors and a composition function."""
 
+import copy
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from phrasespace.composition.functions import Function
-from phrasespace.encoder import Embedded, Encoder
+from phrasespace.composition.functions import Function, add
+from phrasespace.encoder import Embedded, Encoder, Texts, as_texts
+from phrasespace.files import PathLike
+from phrasespace.vectors.formats import write_vectors
 from phrasespace.vectors.words import Found, WordVectors
 
 
+def why_no_words(words: WordVectors, text: str, *, advise: bool) -> str | None:
+    """Why a text has no known word; None if it has one."""
+    found = words.find([text])
+    if len(found.entries):
+        return None
+    if found.skipped_words.is_empty():
+        return f"{text!r:.60} has no words."
+    return words.why_unknown(found.skipped_words[0], advise=advise)
+
+
 class Composed(Encoder):
-    def __init__(self, words: WordVectors, function: Function) -> None:
+    """Without a function, words are added, and a phrase that has its own vector gets that."""
+
+    def __init__(self, words: WordVectors, function: Function | None = None) -> None:
         self.words, self.function = words, function
 
+    def info(self) -> dict[str, Any]:
+        return self.words.info()
+
     def compose(self, found: Found) -> np.ndarray:
-        return self.function(found, self.words)
+        return (self.function or add)(found, self.words)
+
+    def use_phrases(self, texts: list[str], found: Found, vectors: np.ndarray) -> np.ndarray:
+        """Put in the vectors of the texts that are known phrases, and return which those are."""
+        rows = self.words.phrase_rows(texts, found)
+        vectors[rows >= 0] = self.words.vectors[rows[rows >= 0]]
+        return rows >= 0
 
     def embed(self, texts: list[str]) -> Embedded:
         found = self.words.find(texts)
         vectors = self.compose(found).astype(np.float32, copy=False)
-        vectors[found.rows.sizes == 0] = np.nan
-        return Embedded(vectors, found.skipped_rows, found.skipped_words)
+        skipped = np.ones(len(found.skipped_rows), bool)
+        if self.function is None:
+            skipped = ~self.use_phrases(texts, found, vectors)[found.skipped_rows]
+        vectors[~vectors.any(axis=1)] = np.nan
+        return Embedded(vectors, found.skipped_rows[skipped], found.skipped_words.filter(skipped))
+
+    def from_words(self, phrases: list[str]) -> np.ndarray:
+        found = self.words.find(phrases)
+        vectors = self.compose(found).astype(np.float32, copy=False)
+        vectors[~found.whole | ~vectors.any(axis=1)] = np.nan
+        return vectors
+
+    def observed(self, terms: Texts) -> np.ndarray:
+        vectors = self.words.observed(list(as_texts(terms)))
+        return vectors[0] if isinstance(terms, str) else vectors
 
     def why_unknown(self, text: str, *, advise: bool = True) -> str | None:
-        found = self.words.find([text])
-        if len(found.rows.values):
+        if super().why_unknown(text) is None:
             return None
-        if found.skipped_words.is_empty():
-            return f"{text!r:.60} has no words."
-        return self.words.why_unknown(found.skipped_words[0], advise=advise)
+        zero = f"The words of {text!r:.60} compose to a vector of zeros."
+        return why_no_words(self.words, text, advise=advise) or zero
 
     def vocabulary(self) -> Sequence[tuple[pl.Series, np.ndarray]]:
-        return [(self.words.labels, self.words.unit_vectors)]
+        return self.words.vocabulary()
 
     def own_entries(self, texts: list[str]) -> Sequence[Sequence[int]]:
-        rows = self.words.find(texts).rows
-        return [rows[text].tolist() for text in range(len(texts))]
+        return self.words.own_entries(texts)
+
+    def phrase_entries(self) -> list[str]:
+        return self.words.phrase_entries()
+
+    def frequencies(self, terms: list[str]) -> np.ndarray | None:
+        return self.words.frequencies(terms)
+
+    def ignoring_case(self) -> "Composed":
+        other = copy.copy(self)
+        other.words = self.words.ignoring_case()
+        return other
+
+    def export(self, path: PathLike, *, format: str | None = None) -> int:
+        """Write the word and phrase vectors for other tools, and return how many there are.
+
+        `format` is word2vec, word2vec-binary or glove; by default, binary for a .bin file.
+        """
+        return write_vectors(self.words.exported(), path, format)

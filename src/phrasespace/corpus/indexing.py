@@ -1,6 +1,6 @@
 """Building the index: shards are tokenised apart, then joined under one vocabulary."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import chain
 
@@ -9,11 +9,11 @@ import polars as pl
 
 from phrasespace.corpus import english
 from phrasespace.corpus.lexicon import Flag
-from phrasespace.corpus.shards import ANNOTATIONS, batch, write_shard
+from phrasespace.corpus.shards import ANNOTATIONS, Shard, batch, write_shard
 from phrasespace.corpus.sources import Sources
 from phrasespace.corpus.tokens import Codebook
 from phrasespace.corpus.vocabulary import Vocabulary, group_forms, merge_forms
-from phrasespace.errors import InputError, some
+from phrasespace.errors import InputError, require, some
 from phrasespace.ragged import Ragged, offsets_of, runs
 from phrasespace.storage import Folder
 from phrasespace.work import Crew, blocks
@@ -36,9 +36,8 @@ def build_index(
     lengths = []
     with crew.bar("Parsing" if parse else "Reading", sources.total_bytes) as show:
         write = partial(write_shard, folder=shards, language=language, parser=parse)
-        # A spaCy pipeline is not safe to share between threads.
-        readers = Crew() if parse else crew
-        for length in readers.map(write, batch(sources, parsing=bool(parse))):
+        writer = _in_processes(write, crew.workers) if parse else write
+        for length in crew.map(writer, batch(sources, parsing=bool(parse))):
             lengths.append(length)
             show(sources.bytes_read())
     with crew.bar("Indexing", 4) as show:
@@ -75,6 +74,19 @@ def build_index(
         "documents": len(documents),
         "annotations": [name for name in ANNOTATIONS if forms[name].is_not_null().any()],
     }
+
+
+def _in_processes(write: Callable[[Shard], int], workers: int) -> Callable[[Shard], int]:
+    """spaCy holds the GIL, so shards are parsed in processes. A lone shard is not worth one."""
+    loky = require("joblib.externals.loky", "parse")
+
+    def write_apart(shard: Shard) -> int:
+        if workers == 1 or shard.number == 0:
+            return write(shard)
+        pool = loky.get_reusable_executor(workers, env={"OPENBLAS_NUM_THREADS": "1"})
+        return pool.submit(write, shard).result()
+
+    return write_apart
 
 
 def _save_vocabulary(vocabulary: Vocabulary, folder: Folder, language: str, lemmas: str) -> None:

@@ -13,6 +13,8 @@ from phrasespace.ragged import Ragged, offsets_of
 from phrasespace.storage import Folder
 
 UNKNOWN = -3
+# What a model copies from its space, to read text as the space does.
+LEXICON_FILES = ("words.parquet", "spellings.parquet", "word_flags.npy", "word_verbs.npy")
 # Languages where a compound's head comes first, as in "carte bleue".
 HEAD_FIRST = frozenset("ar ast ca cy es fa fr ga gd gl he id it ms pt ro sq sw tl vi".split())
 

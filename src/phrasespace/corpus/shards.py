@@ -32,7 +32,7 @@ class Shard:
 
 def batch(pieces: Iterable[tuple[int, Piece]], *, parsing: bool) -> Iterator[Shard]:
     shard, size, was_raw = Shard(0), 0, True
-    budget = SHARD_CHARACTERS // 100 if parsing else SHARD_CHARACTERS
+    budget = SHARD_CHARACTERS // 30 if parsing else SHARD_CHARACTERS
     for source, piece in pieces:
         raw = isinstance(piece.content, str)
         if shard.pieces and (size >= budget or raw != was_raw):

@@ -15,17 +15,25 @@ _REACH = 8
 class Windows:
     """Finds contexts among the commonest `size` words, without stop words and numbers.
 
-    With `packed`, those words are numbered from 0, as the columns of a matrix.
+    With `packed`, those words are numbered from 0, as the columns of a matrix. `forms` marks the
+    forms that count as context instead, such as those tagged as nouns.
     """
 
-    def __init__(self, index: Index, size: int, *, packed: bool = False) -> None:
+    def __init__(
+        self, index: Index, size: int, *, packed: bool = False, forms: np.ndarray | None = None
+    ) -> None:
         self.index = index
-        self.words = np.flatnonzero(index.has(np.arange(size), Flag.CONTENT))
         # Negative word ids index the last two entries.
-        self._columns = np.full(len(index.flags), NO_WORD, np.int32)
-        self._columns[self.words] = np.arange(len(self.words)) if packed else self.words
-        self._columns[SENTENCE_BREAK] = SENTENCE_BREAK
-        self._form_columns = self._columns.take(index.form_words)
+        chosen = index.has(np.arange(len(index.flags)), Flag.CONTENT)
+        if forms is not None:
+            chosen = np.isin(np.arange(len(chosen)), index.form_words[forms])
+        self.words = np.flatnonzero(chosen[:size])
+        columns = np.full(len(chosen), NO_WORD, np.int32)
+        columns[self.words] = np.arange(len(self.words)) if packed else self.words
+        self._form_columns = columns.take(index.form_words)
+        if forms is not None:
+            self._form_columns[~forms] = NO_WORD
+        self._form_columns[0] = SENTENCE_BREAK
 
     def around(self, positions: np.ndarray, length: int, width: int) -> np.ndarray:
         """For each position, `width` words to the left then the right, nearest first."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from phrasespace.composition.phrase_vectors import SpaceEncoder
+from phrasespace.composition.space_encoder import SpaceEncoder
 from phrasespace.corpus import concordance
 from phrasespace.corpus.candidates import WORD_COLUMNS, Phrases, phrases_of
 from phrasespace.corpus.index import Index
@@ -22,7 +22,6 @@ from phrasespace.output import as_text
 from phrasespace.ragged import Ragged
 
 IDIOMATIC, LITERAL = 0.35, 0.6
-_SAMPLE = 2000
 
 
 def _degree(score: float, names: tuple[str, str, str]) -> str:
@@ -112,8 +111,8 @@ def explain(
     schema = [pl.String, pl.Int64, pl.Float64, pl.Float64, pl.String]
     names = ["word", "count", "literality", "weight", "reading"]
 
-    observed = encoder.words.model.observed(phrase.occurrences.thin(_SAMPLE), phrase.length)
-    queries = np.vstack([observed, encoder.from_words(encoder.words.find([text]))])
+    queries = np.vstack([encoder.observed([text]), encoder.compose(encoder.words.find([text]))])
+    queries[~queries.any(axis=1)] = np.nan
     near = nearest(queries, encoder.vocabulary(), topn, [*encoder.own_entries([text])] * 2)
     apart = phrase.occurrences.keep(index.burst_starts(phrase.occurrences))
     shown: Ragged = (apart if len(apart.values) >= examples else phrase.occurrences).thin(examples)

@@ -3,26 +3,22 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from phrasespace.corpus.windows import Windows
-from phrasespace.ragged import Ragged
 from phrasespace.work import Kernel
 
 
-def count_contexts(windows: Windows, occurrences: Ragged, length: int, window: int) -> csr_array:
-    """A row of context counts for each list of occurrences.
+def count_contexts(
+    groups: np.ndarray, contexts: np.ndarray, weights: np.ndarray, columns: int
+) -> csr_array:
+    """A row of counts for each group of occurrences, given as offsets into their contexts.
 
-    The k-th nearest context word counts (window - k + 1) / window, as in word2vec on average.
+    `contexts` has a row of column numbers for each occurrence, and `weights` one for each slot.
     """
-    contexts = windows.around(occurrences.values, length, window)
-    weights = np.tile(np.arange(window, 0, -1, dtype=np.float32) / window, 2)
-    shape = len(occurrences), len(windows.words)
-    room = np.minimum(occurrences.sizes * 2 * window, shape[1]).sum()
-    counts, columns = np.empty(room, np.float32), np.empty(room, np.int32)
+    shape = len(groups) - 1, columns
+    room = np.minimum(np.diff(groups) * len(weights), columns).sum()
+    counts, ids = np.empty(room, np.float32), np.empty(room, np.int32)
     offsets, totals = np.zeros(shape[0] + 1, np.int32), np.zeros(shape[1], np.float32)
-    _tally.for_steps(contexts.size)(
-        contexts, occurrences.offsets, weights, totals, counts, columns, offsets
-    )
-    return csr_array((counts[: offsets[-1]].copy(), columns[: offsets[-1]].copy(), offsets), shape)
+    _tally.for_steps(contexts.size)(contexts, groups, weights, totals, counts, ids, offsets)
+    return csr_array((counts[: offsets[-1]].copy(), ids[: offsets[-1]].copy(), offsets), shape)
 
 
 @Kernel

@@ -32,6 +32,9 @@ _ROWS_AT_ONCE = 20_000
 
 
 class CountModel:
+    # The start of the names of this model's arrays.
+    prefix = ""
+
     def __init__(self, index: Index) -> None:
         self.index = index
         self.settings = index.folder.manifest["settings"]
@@ -45,7 +48,20 @@ class CountModel:
     @cached_property
     def word_vectors(self) -> np.ndarray:
         """A unit vector for each word, or zeros for one that has no context."""
-        return self.index.folder.array("word_vectors")
+        return self.index.folder.array(self.prefix + "word_vectors")
+
+    @property
+    def is_saved(self) -> bool:
+        return self.index.folder.has(f"{self.prefix}word_vectors.npy")
+
+    def contexts(self, positions: np.ndarray, length: int) -> tuple[np.ndarray, np.ndarray, int]:
+        """Each occurrence's context columns, what each slot counts, and how many columns exist.
+
+        The k-th nearest word counts (window - k + 1) / window, as it does in word2vec on average.
+        """
+        window = self.settings["window"]
+        weights = np.tile(np.arange(window, 0, -1, dtype=np.float32) / window, 2)
+        return self.windows.around(positions, length, window), weights, len(self.windows.words)
 
     def counts(self, occurrences: Ragged, length: int) -> "csr_array":
         """Context counts, scaled up to all the occurrences where only a sample is counted."""
@@ -55,7 +71,7 @@ class CountModel:
         from phrasespace.vectors.cooccurrence import count_contexts
 
         sample = lists.take(rows, MOST_OCCURRENCES)
-        counts = count_contexts(self.windows, sample, length, self.settings["window"])
+        counts = count_contexts(sample.offsets, *self.contexts(sample.values, length))
         scale = (lists.sizes[rows] / np.maximum(sample.sizes, 1)).astype(np.float32)
         counts.data *= np.repeat(scale, np.diff(counts.indptr))
         return counts
@@ -66,46 +82,53 @@ class CountModel:
     def weighted(self, counts: "csr_array", weighting: str | None = None) -> "csr_array":
         weighting = weighting or self.settings["weighting"]
         check_choice("weighting", weighting, WEIGHTINGS)
-        return WEIGHTINGS[weighting](counts, self.index.folder.array("context_totals"))
+        return WEIGHTINGS[weighting](
+            counts, self.index.folder.array(self.prefix + "context_totals")
+        )
 
     def reduced(self, weighted: "csr_array") -> np.ndarray:
         """Rows of U Σ^p, centred and of unit length."""
         folder = self.index.folder
-        vectors = unit(times(weighted, folder.array("projection")))
-        return unit(vectors - folder.array("centre") * vectors.any(axis=1, keepdims=True))
+        vectors = unit(times(weighted, folder.array(self.prefix + "projection")))
+        return unit(
+            vectors - folder.array(self.prefix + "centre") * vectors.any(axis=1, keepdims=True)
+        )
 
     def observed(self, occurrences: Ragged, length: int) -> np.ndarray:
         """The vectors of phrases from their own contexts, in the space of the words."""
         return self.reduced(self.weighted(self.counts(occurrences, length)))
 
-    def fit(self, crew: Crew) -> None:
-        """Save the weighting, the projection and every word's vector."""
+    def fit(self, crew: Crew) -> bool:
+        """Save the weighting, the projection and every word's vector. False if there are none."""
         from phrasespace.vectors.reduction import PASSES, truncated_svd
 
         folder, fitted = self.index.folder, min(self.size, FITTED_WORDS)
         common = list(self._word_blocks(0, fitted))
         rows = list(crew.track("Counting contexts", self.word_counts, common))
         totals = sum((block.sum(axis=0, dtype=float) for block in rows), np.zeros(1))
-        folder.save_array("context_totals", totals)
+        folder.save_array(self.prefix + "context_totals", totals)
         for number, block in enumerate(crew.map(self._unit_rows, rows)):
             rows[number] = block
         if not any(block.data.any() for block in rows):
-            raise self._too_small()
+            return False
         rest = list(self._word_blocks(fitted, self.size))
         with crew.bar("Word vectors", PASSES + 1) as show:
             basis, values = truncated_svd(
                 rows, self.settings["vector_size"], seed=self.settings["seed"], crew=crew, show=show
             )
             projection = (basis * values ** (self.settings["exponent"] - 1)).astype(np.float32)
-            folder.save_array("projection", projection)
+            folder.save_array(self.prefix + "projection", projection)
             vectors = np.vstack(list(crew.map(lambda block: unit(times(block, projection)), rows)))
             # Centring a handful of vectors would leave nothing of them.
             centre = vectors.sum(axis=0) / (len(vectors) + 10)
-            folder.save_array("centre", centre)
+            folder.save_array(self.prefix + "centre", centre)
             show(PASSES)
             others = crew.map(lambda ids: self.reduced(self.weighted(self.word_counts(ids))), rest)
             parts = chain(crew.map(self.reduced, rows), others)
-            folder.stream_array("word_vectors", (self.size, len(values)), np.float32, parts)
+            folder.stream_array(
+                self.prefix + "word_vectors", (self.size, len(values)), np.float32, parts
+            )
+        return True
 
     def _word_blocks(self, first: int, stop: int) -> Iterator[np.ndarray]:
         sizes = np.minimum(self.index.counts[first:stop], MOST_OCCURRENCES)
@@ -123,7 +146,7 @@ class CountModel:
         weighted.data /= np.repeat(lengths, np.diff(weighted.indptr))
         return weighted
 
-    def _too_small(self) -> InputError:
+    def too_small(self) -> InputError:
         content = int(self.index.has(np.arange(self.size), Flag.CONTENT).sum())
         return InputError(
             f"The corpus is too small: it has {counted(int(self.index.counts.sum()), 'word')}, "

@@ -6,8 +6,8 @@ from pathlib import Path
 import polars as pl
 
 from phrasespace.errors import at_line
-from phrasespace.files import numbered_lines, open_text
-from phrasespace.tables import Row, number, pick, read_columns, read_rows
+from phrasespace.files import open_text
+from phrasespace.tables import number, pick, read_columns, read_rows, read_words
 
 _SCHEMA = {"phrase": pl.String, "gold": pl.Float64, "gold_1": pl.Float64, "gold_2": pl.Float64}
 
@@ -15,13 +15,10 @@ _SCHEMA = {"phrase": pl.String, "gold": pl.Float64, "gold_1": pl.Float64, "gold_
 def read_reddy(path: Path) -> pl.DataFrame:
     """Reddy, McCarthy and Manandhar 2011: the compound and each word, from 0 to 5."""
     rows = []
-    with open_text(path) as stream:
-        for line, text in numbered_lines(stream, path):
-            if text.strip() and not text.startswith("#"):
-                row = Row(line, text.split())
-                first, second, *cells = pick(row, [0, 1, 6, 2, 4, 8], 9, path)
-                phrase = re.sub(r"-n\b", "", f"{first} {second}")
-                rows.append((phrase, *(number(cell, row, path) for cell in cells[:3])))
+    for row in read_words(path, header="#word"):
+        first, second, *cells = pick(row, [0, 1, 6, 2, 4, 8], 9, path)
+        phrase = re.sub(r"-n\b", "", f"{first} {second}")
+        rows.append((phrase, *(number(cell, row, path) for cell in cells[:3])))
     return pl.DataFrame(rows, _SCHEMA, orient="row")
 
 

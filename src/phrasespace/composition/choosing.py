@@ -1,0 +1,61 @@
+"""From a name such as "weighted:alpha=0.6" to a model."""
+
+from collections.abc import Callable
+from functools import partial
+from inspect import Parameter, signature
+from typing import Any
+
+from phrasespace.composition.composed import Composed
+from phrasespace.composition.dual_space import DualSpace
+from phrasespace.composition.functions import FUNCTIONS
+from phrasespace.composition.tensor import TensorProduct
+from phrasespace.encoder import Encoder, PairScorer
+from phrasespace.errors import InputError, check_choice
+from phrasespace.vectors.words import EncodedWords
+
+MODELS: dict[str, Callable[..., PairScorer]] = {"tensor": TensorProduct, "dual-space": DualSpace}
+
+_OTHER_NAMES = {
+    "addition": "add",
+    "weighted-addition": "weighted",
+    "multiplication": "multiply",
+    "mult": "multiply",
+    "tensor-product": "tensor",
+    "circular-convolution": "convolution",
+    "head-only": "head",
+    "modifier-only": "modifier",
+    "predication": "kintsch",
+    "dual": "dual-space",
+}
+
+
+def compose(model: PairScorer, how: str) -> PairScorer:
+    """A model's word vectors under another composition: NAME, NAME:VALUE or NAME:KEY=VALUE:..."""
+    name, *settings = how.strip().lower().split(":")
+    name = name.replace("_", "-").replace(" ", "-")
+    name = _OTHER_NAMES.get(name, name)
+    check_choice("composition", name, [*FUNCTIONS, *MODELS])
+    words = getattr(model, "words", None)
+    if words is None:
+        assert isinstance(model, Encoder)
+        words = EncodedWords(model)
+    if name in MODELS:
+        return MODELS[name](words, **_options(name, MODELS[name], settings))
+    return Composed(words, partial(FUNCTIONS[name], **_options(name, FUNCTIONS[name], settings)))
+
+
+def _options(name: str, function: Callable[..., Any], settings: list[str]) -> dict[str, Any]:
+    parameters = signature(function).parameters.values()
+    defaults = {
+        each.name: each.default for each in parameters if each.kind is Parameter.KEYWORD_ONLY
+    }
+    options = {}
+    for position, setting in enumerate(settings):
+        key, _, value = setting.rpartition("=")
+        key = key or [*defaults, ""][min(position, len(defaults))]
+        try:
+            options[key] = type(defaults[key])(value)
+        except (KeyError, ValueError):
+            usage = ":".join([name, *(f"{key}={value}" for key, value in defaults.items())])
+            raise InputError(f"Cannot use {setting!r} here. The form is {usage}") from None
+    return options

@@ -1,0 +1,64 @@
+"""Texts on their way into a model, and what the model lacked for them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+
+import numpy as np
+import polars as pl
+
+from phrasespace.errors import InputError, counted, some, warn
+
+BATCH = 20_000
+
+Texts = str | Iterable[str]
+
+
+def as_texts(texts: Texts) -> Iterator[str]:
+    for number, text in enumerate([texts] if isinstance(texts, str) else texts, 1):
+        if not isinstance(text, str):
+            raise InputError(f"Text {number} is not a string but {text!r:.40}.")
+        yield text
+
+
+def batches(texts: Texts) -> Iterator[list[str]]:
+    stream = as_texts(texts)
+    while batch := list(islice(stream, BATCH)):
+        yield batch
+
+
+@dataclass
+class Gaps:
+    """What a model lacked during one call, gathered for a single warning."""
+
+    texts: int = 0
+    empty: int = 0
+    partial: int = 0
+    examples: list[str] = field(default_factory=list)
+    words: dict[str, None] = field(default_factory=dict)
+
+    def note(self, texts: list[str], empty: np.ndarray, rows: np.ndarray, words: pl.Series) -> None:
+        """Add a batch: which texts have no answer, and the words left out with their rows."""
+        self.texts += len(texts)
+        self.empty += int(empty.sum())
+        self.examples += [texts[row] for row in np.flatnonzero(empty)[: 3 - len(self.examples)]]
+        kept = np.flatnonzero(~empty[rows])
+        self.partial += len(np.unique(rows[kept]))
+        if len(self.words) <= 3:
+            self.words |= dict.fromkeys(words.gather(kept[:100]))
+
+    def report(self, outcome: str = "") -> None:
+        parts = []
+        if self.empty:
+            parts.append(
+                f"{self.empty:,} of {counted(self.texts, 'text')} had no known word, and "
+                f"{outcome} ({', '.join(f'{text!r:.40}' for text in self.examples)})."
+            )
+        if self.partial:
+            parts.append(
+                f"Unknown words were left out of {counted(self.partial, 'text')}: "
+                f"{some(f'{word!r:.40}' for word in islice(self.words, 3))}"
+                f"{' and more' * (len(self.words) > 3)}."
+            )
+        if parts:
+            warn(" ".join(parts))

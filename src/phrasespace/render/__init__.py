@@ -1,0 +1,1 @@
+"""Plots, and how results look outside a terminal."""

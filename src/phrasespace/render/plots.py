@@ -1,0 +1,69 @@
+"""Plots, drawn with Altair. A saved one loads nothing from another host."""
+
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from phrasespace.errors import InputError, check_choice, require
+from phrasespace.files import PathLike, replacing
+
+_SUFFIXES = (".png", ".svg", ".pdf", ".html")
+MOST_POINTS = 4000
+
+
+def check_file(path: PathLike) -> None:
+    """Refuse a plot that cannot be saved, before the work that it shows."""
+    check_choice("kind of plot file", Path(path).suffix.lower(), _SUFFIXES)
+    require("altair", "web")
+    require("vl_convert", "web")
+
+
+def save(chart: Any, path: PathLike) -> None:
+    format = Path(path).suffix.lower()[1:]
+    options = (
+        {"inline": True} if format == "html" else {"scale_factor": 2 if format == "png" else 1}
+    )
+    with replacing(path) as scratch, require("altair", "web").data_transformers.disable_max_rows():
+        chart.save(scratch, format=format, **options)
+
+
+def _chart(table: pl.DataFrame) -> Any:
+    alt = require("altair", "web")
+    # A page holds its data inside a script element, which "<" could close.
+    inert = pl.col(pl.String).str.replace_all("<", "‹", literal=True)
+    return alt.Chart(table.with_columns(inert))
+
+
+def scatter(items: pl.DataFrame) -> Any:
+    """Predictions against ratings: a row of panels for each set, and a panel for each model."""
+    alt = require("altair", "web")
+    if not {"gold", "prediction"} <= set(items.columns):
+        raise InputError("There are no rated predictions to plot.")
+    step = (pl.len() - 1) // MOST_POINTS + 1
+    shown = items.drop_nulls(["gold", "prediction"])
+    shown = shown.filter((pl.int_range(pl.len()) % step == 0).over("set", "model"))
+    free = alt.Scale(zero=False)
+    points = _chart(shown).mark_circle(size=14, opacity=0.35, color="#2a6fb0")
+    points = points.encode(
+        x=alt.X("gold:Q", title="human rating", scale=free),
+        y=alt.Y("prediction:Q", scale=free),
+        tooltip=[name for name in ("text_1", "text_2", "phrase") if name in shown.columns],
+    )
+    panels = points.properties(width=280, height=280).facet(
+        row=alt.Row("set:N", title=None), column=alt.Column("model:N", title=None)
+    )
+    return panels.resolve_scale(x="independent", y="independent")
+
+
+def series(table: pl.DataFrame, x: str, y: str, by: str, *, title: str) -> Any:
+    """A point for each row, coloured by a column, and joined by lines where x is a number."""
+    alt = require("altair", "web")
+    numeric = table[x].dtype.is_numeric()
+    chart = _chart(table.drop_nulls(y)).properties(width=480, height=300, title=title)
+    marks = chart.mark_line(point=True) if numeric else chart.mark_point(size=90, filled=True)
+    return marks.encode(
+        x=alt.X(f"{x}:Q") if numeric else alt.X(f"{x}:N", sort=None, axis=alt.Axis(labelAngle=-30)),
+        y=alt.Y(f"{y}:Q", scale=alt.Scale(zero=False)),
+        color=alt.Color(f"{by}:N", sort=None, title=None, legend=alt.Legend(labelLimit=300)),
+    )

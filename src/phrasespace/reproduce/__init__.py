@@ -1,0 +1,53 @@
+"""The results tables of the two sources, with the published figure beside ours."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import polars as pl
+
+from phrasespace.errors import check_choice, check_range
+from phrasespace.files import PathLike
+from phrasespace.render import plots
+from phrasespace.reproduce import bird
+from phrasespace.reproduce.recipe import Inputs, Recipe
+from phrasespace.space import Space
+
+RECIPES: dict[str, Recipe] = {**bird.RECIPES}
+
+
+def recipes() -> pl.DataFrame:
+    """Each recipe's name and title."""
+    return pl.DataFrame({"recipe": name, "title": each.title} for name, each in RECIPES.items())
+
+
+def recipe(name: str) -> Recipe:
+    """A recipe by its name. "4.3" and "Table 4.3" both find table-4.3."""
+
+    def plain(text: str) -> str:
+        return re.sub(r"thesis|table|figure|fig|[^a-z\d]", "", text.lower())
+
+    name = next((key for key in RECIPES if plain(key) == plain(name)), name)
+    check_choice("recipe", name, RECIPES)
+    return RECIPES[name]
+
+
+def run(
+    name: str,
+    *,
+    space: PathLike | Space | None = None,
+    models: Sequence[Any] = (),
+    data: PathLike | None = None,
+    seed: int = 0,
+    plot: PathLike | None = None,
+) -> pl.DataFrame:
+    """One table. `recipe(name).differences` says how its data differ from the source's."""
+    chosen = recipe(name)
+    check_range("seed", seed, 0)
+    if plot:
+        plots.check_file(plot)
+    others = models if isinstance(models, list | tuple) else [models]
+    table = chosen.run(Inputs(space, others, data, seed))
+    if plot:
+        plots.save(chosen.plot(table, chosen.title), plot)
+    return table

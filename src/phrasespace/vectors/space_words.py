@@ -1,0 +1,153 @@
+"""A space's word vectors, and the observed vectors of its commonest phrases."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from phrasespace.corpus.candidates import LONGEST, WORD_COLUMNS, Phrases, phrases_of
+from phrasespace.corpus.lexicon import Flag
+from phrasespace.errors import counted
+from phrasespace.ragged import Ragged
+from phrasespace.vectors.counting import CountModel
+from phrasespace.vectors.phrase_table import PhraseTable, phrase_keys
+from phrasespace.vectors.words import NO_ROW, Found, WordVectors
+from phrasespace.work import Crew, blocks
+
+MOST_PHRASES = 60_000
+FEWEST_OCCURRENCES = 10
+# A phrase's observed vector comes from at most this many occurrences, evenly spread.
+PHRASE_SAMPLE = 1000
+_OCCURRENCES_AT_ONCE = 200_000
+
+
+class SpaceWords(WordVectors):
+    """Any inflection or case of a word finds it. A word's row is its id in the index."""
+
+    def __init__(self, model: CountModel) -> None:
+        self.model, self.index = model, model.index
+        self.vectors = self.unit_vectors = model.word_vectors
+
+    @cached_property
+    def labels(self) -> pl.Series:
+        return self.index.words["written"].head(self.model.size)
+
+    @property
+    def keys(self) -> pl.Series:
+        return self.index.words["word"].head(self.model.size)
+
+    @cached_property
+    def phrases(self) -> PhraseTable:
+        return PhraseTable(self.index.folder.table("vector_phrases"), self.index)
+
+    @cached_property
+    def phrase_vectors(self) -> np.ndarray:
+        return self.index.folder.array("phrase_vectors")
+
+    def info(self) -> dict[str, Any]:
+        return self.index.folder.info()
+
+    def probabilities(self, entries: np.ndarray) -> np.ndarray:
+        return self.index.counts[entries] / self.index.postings.offsets[-1]
+
+    def frequencies(self, terms: list[str]) -> np.ndarray:
+        return np.array([len(term.positions) for term in self.index.look_up(terms)], float)
+
+    def find(self, texts: list[str]) -> Found:
+        split, spellings = self.index.split(texts)
+        ids = self.index.commonest_readings(spellings)
+        entries = np.where((ids >= 0) & (ids < self.model.size), ids, NO_ROW)
+        return Found.of(split, spellings, entries, self.vectors)
+
+    def why_unknown(self, word: str, *, advise: bool) -> str:
+        kept = self.model.settings["min_count"]
+        (row,) = self.index.commonest_readings(pl.Series([word]))
+        if row < 0:
+            hint = self.index.suggestion(word) if advise else ""
+            return f"{word!r:.60} does not occur in the corpus.{hint}"
+        count = int(self.index.counts[row])
+        if count >= kept:
+            return f"{word!r} never has a common content word in its sentence, so it has no vector."
+        return (
+            f"{word!r} occurs {counted(count, 'time')}, and this space keeps words seen "
+            f"{kept} times. Rebuild with --min-count {count}."
+        )
+
+    def observed(self, texts: list[str]) -> np.ndarray:
+        """Any word or phrase that occurs has a vector, made from its contexts on demand."""
+        vectors = np.zeros((len(texts), self.vectors.shape[1]), np.float32)
+        for rows, group in phrases_of(self.index.look_up(texts)):
+            sample = (
+                group.occurrences.thin(PHRASE_SAMPLE) if group.length > 1 else group.occurrences
+            )
+            vectors[rows] = _observe(self.model, Phrases(group.words, sample))
+        vectors[~vectors.any(axis=1)] = np.nan
+        return vectors
+
+    def vocabulary(self) -> Sequence[tuple[pl.Series, np.ndarray]]:
+        return [*super().vocabulary(), (self.phrases.table["phrase"], self.phrase_vectors)]
+
+    def exported(self) -> Sequence[tuple[pl.Series, np.ndarray]]:
+        return [
+            *super().exported(),
+            (phrase_keys(self.phrases.table["phrase"]), self.phrase_vectors),
+        ]
+
+    def phrase_entries(self) -> list[str]:
+        return self.phrases.table["phrase"].to_list()
+
+    @cached_property
+    def _phrases_with_word(self) -> Ragged:
+        members = self.phrases.words.ravel()
+        order = np.argsort(members)
+        offsets = np.searchsorted(members[order], np.arange(self.model.size + 1))
+        return Ragged(order // LONGEST + self.model.size, offsets)
+
+    def own_entries(self, texts: list[str]) -> Sequence[Sequence[int]]:
+        """A text's own words, and the phrases that have one of its content words."""
+        lists = self.find(texts).rows
+        content = lists.keep(self.index.has(lists.values, Flag.CONTENT))
+        return [
+            [*lists[text].tolist(), *self._phrases_with_word.take(content[text]).values.tolist()]
+            for text in range(len(texts))
+        ]
+
+
+def _observe(model: CountModel, phrases: Phrases) -> np.ndarray:
+    occurrences = phrases.occurrences
+    parts = blocks(occurrences.sizes, _OCCURRENCES_AT_ONCE)
+    return np.vstack([model.observed(occurrences.take(np.r_[p]), phrases.length) for p in parts])
+
+
+def worth_a_vector(phrases: Phrases) -> Phrases:
+    frequent = np.flatnonzero(phrases.occurrences.sizes >= FEWEST_OCCURRENCES)
+    return phrases.take(frequent, PHRASE_SAMPLE)
+
+
+def save_phrase_vectors(
+    model: CountModel, scored: pl.DataFrame, samples: Sequence[Phrases], crew: Crew
+) -> None:
+    """Save vectors for the commonest whole phrases. `samples` come from `worth_a_vector`."""
+    listed = pl.col("flag").is_null()
+    # Names are many, so one needs three times the count of another phrase to get in.
+    claim = pl.col("count") * pl.when(listed).then(3).otherwise(1)
+    chosen = (
+        scored.filter(listed | (pl.col("flag") == "name"), pl.col("count") >= FEWEST_OCCURRENCES)
+        .sort(claim, *WORD_COLUMNS, descending=True)
+        .head(MOST_PHRASES)
+        .sort(WORD_COLUMNS)
+        .select("phrase", "count", "score", *WORD_COLUMNS)
+    )
+    table = PhraseTable(chosen, model.index)
+    vectors = np.zeros((len(chosen), model.word_vectors.shape[1]), np.float32)
+
+    def observe(sample: Phrases) -> None:
+        rows = table.rows(sample.words)
+        if len(found := np.flatnonzero(rows != NO_ROW)):
+            vectors[rows[found]] = _observe(model, sample.take(found))
+
+    list(crew.track("Phrase vectors", observe, samples))
+    model.index.folder.save_array("phrase_vectors", vectors)
+    model.index.folder.save_table("vector_phrases", chosen)
