@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from phrasespace.building import build as build
+    from phrasespace.corpus.sentences import read_trees as read_trees
     from phrasespace.demos import demo as demo
     from phrasespace.encoder import Encoder as Encoder
     from phrasespace.errors import PhrasespaceError as PhrasespaceError
@@ -25,6 +26,7 @@ _MODULES = {
     "train": "training",
     "evaluate": "evaluating",
     "read_dataset": "evaluation.datasets",
+    "read_trees": "corpus.sentences",
     "Space": "space",
     "Encoder": "encoder",
     "PhrasespaceError": "errors",

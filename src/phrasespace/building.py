@@ -13,6 +13,7 @@ from phrasespace.corpus.indexing import build_index
 from phrasespace.corpus.normalising import LEMMA_CHOICES, check_language
 from phrasespace.corpus.readers.parsed import load_parser
 from phrasespace.corpus.readers.pieces import ReadOptions
+from phrasespace.corpus.relations import save_roles
 from phrasespace.corpus.sources import Corpus, Sources
 from phrasespace.corpus.spelling import usual_forms
 from phrasespace.encoder import as_texts
@@ -27,6 +28,7 @@ from phrasespace.vectors.contexts import ContextMeans
 from phrasespace.vectors.counting import CountModel
 from phrasespace.vectors.dual_space import fit_dual_space
 from phrasespace.vectors.space_words import save_phrase_vectors, worth_a_vector
+from phrasespace.vectors.thesaurus import save_thesaurus
 from phrasespace.vectors.weighting import WEIGHTINGS
 from phrasespace.work import Crew, reproducible
 
@@ -106,6 +108,8 @@ def build(
         if not model.fit(crew):
             raise model.too_small()
         fit_dual_space(model.index, crew)
+        save_roles(model.index)
+        save_thesaurus(model.index, model.size, crew)
         contexts = ContextMeans(model)
         contexts.fit(crew)
         folder.manifest["typical"] = asdict(Typical.of(contexts))

@@ -7,19 +7,26 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from phrasespace.composition import senses
 from phrasespace.composition.space_encoder import SpaceEncoder
 from phrasespace.corpus import collocations, concordance
 from phrasespace.corpus.candidates import phrases_of
 from phrasespace.corpus.index import Index
+from phrasespace.corpus.lexicon import Flag
+from phrasespace.corpus.relations import Relations
 from phrasespace.encoder import Texts, as_texts
 from phrasespace.errors import InputError, UnknownTermError, check_range
+from phrasespace.files import PathLike
 from phrasespace.idioms import listing
 from phrasespace.idioms.explanation import Explanation, explain
 from phrasespace.idioms.scoring import Scorer
 from phrasespace.storage import Folder
+from phrasespace.vectors import sketches
 from phrasespace.vectors.contexts import ContextMeans
 from phrasespace.vectors.counting import CountModel
+from phrasespace.vectors.exemplars import Exemplars
 from phrasespace.vectors.space_words import SpaceWords
+from phrasespace.vectors.thesaurus import Thesaurus
 
 
 class Space(SpaceEncoder):
@@ -33,6 +40,7 @@ class Space(SpaceEncoder):
         self.index = Index(folder)
         self.model = CountModel(self.index)
         super().__init__(SpaceWords(self.model))
+        self.relations, self._thesaurus = Relations.of(self.index), Thesaurus(self.index)
         self._scorer = Scorer(ContextMeans(self.model))
 
     def __repr__(self) -> str:
@@ -79,14 +87,24 @@ class Space(SpaceEncoder):
         length: int | None = None,
         pattern: str | None = None,
         flagged: bool = False,
+        method: str = "default",
+        ratings: PathLike | None = None,
+        data: PathLike | None = None,
+        seed: int = 0,
     ) -> pl.DataFrame:
         """phrase, count, score, low, high and each word's literality; 0 is idiom, 1 is literal.
 
         Without `phrases`, the corpus's own list, most idiomatic first. `flagged` keeps its names,
         fragments and boilerplate, with a `flag` column. With `phrases`, a row for each in order,
         and a `reason` where there is no score.
+
+        `method` is one of the talk's models (add, mult, comb, word1, word2, weighted, multiply) or
+        any composition. `ratings`, a set's name or a file, fits its weights by cross-validation.
         """
         check_range("top", top, 0)
+        other = listing.Method(method.lower(), self, self._scorer, ratings, data, seed)
+        if (default := other.name == "default") and ratings is not None:
+            raise InputError("--ratings fits one of the talk's models. Name it with --method.")
         if phrases is not None:
             if (
                 flagged
@@ -97,15 +115,16 @@ class Space(SpaceEncoder):
                     "Given phrases get one row each, so they cannot be filtered as well. "
                     "Leave out --phrases, or the filters."
                 )
-            terms = self.index.look_up(list(as_texts(phrases)))
-            return listing.present(self._scorer.score_terms(terms), "reason")[:top]
+            table = self._scorer.score_terms(self.index.look_up(list(as_texts(phrases))))
+            return listing.present(table if default else other.rescore(table), "reason")[:top]
         if min_count is None and containing is None:
             min_count = listing.default_min_count(self.index)
         table = self._idioms if flagged else self._idioms.filter(pl.col("flag").is_null())
         table = collocations.select(
             self.index, table, min_count, containing, exclude, length, pattern
         )
-        return listing.present(table, *["flag"] * flagged)[:top]
+        extra = ["flag"] * flagged + ["reason"] * (not default)
+        return listing.present(table if default else other.rescore_list(table), *extra)[:top]
 
     def explain(self, phrase: str, *, topn: int = 8, examples: int = 5) -> Explanation:
         """A phrase's score, each word's part in it, its neighbours and example lines."""
@@ -124,18 +143,85 @@ class Space(SpaceEncoder):
         sample: int | None = None,
         seed: int = 0,
         width: int = 12,
+        collocate: str | None = None,
+        relation: str | None = None,
     ) -> pl.DataFrame:
         """left, match, right and source, for each occurrence of a word or phrase.
 
-        `sample` draws that many at random. `sort` is source, left, right or match.
+        `sample` draws that many at random. `sort` is source, left, right or match. `collocate`
+        and `relation` keep the lines behind a part of the word's sketch.
         """
         check_range("top", top, 0)
         found = self.index.known_term(term)
         length = len(found.spellings)
+        positions = found.positions
+        if collocate is not None or relation is not None:
+            positions = sketches.positions_with(self.relations, term, collocate, relation)
         positions = concordance.choose(
-            self.index, found.positions, length, sort=sort, sample=sample, seed=seed, top=top
+            self.index, positions, length, sort=sort, sample=sample, seed=seed, top=top
         )
         return concordance.lines(self.index, positions, length, width)
+
+    def sketch(
+        self,
+        word: str,
+        *,
+        versus: str | None = None,
+        relation: str | None = None,
+        min_count: int = 1,
+        per_relation: int | None = None,
+        top: int | None = None,
+    ) -> pl.DataFrame:
+        """relation, collocate, count and score (logDice): a word's collocates by relation.
+
+        With `versus`, the difference between two words' sketches.
+        """
+        check_range("top", top, 0)
+        controls = relation, min_count, per_relation
+        if versus is None:
+            return sketches.sketch(self.relations, word, *controls)[:top]
+        return sketches.difference(self.relations, (word, versus), *controls)[:top]
+
+    def thesaurus(self, word: str, *, top: int | None = 20) -> pl.DataFrame:
+        """word, similarity and count: the words whose sketches overlap most with a word's."""
+        check_range("top", top, 0)
+        number = self._content_word(word)
+        words, scores = self._thesaurus.neighbours(number, top)
+        labels = self.index.words["word"].gather(words)
+        return pl.DataFrame(
+            {"word": labels, "similarity": scores, "count": self.index.counts[words]}
+        )
+
+    def senses(
+        self,
+        word: str,
+        *,
+        beside: str | None = None,
+        clusters: int = 5,
+        examples: int = 3,
+        percent: float = 20.0,
+        seed: int = 0,
+        top: int | None = None,
+    ) -> pl.DataFrame:
+        """A word's induced senses: sense, share, typical words, and `examples` lines of each.
+
+        With `beside`, the exemplars of its dynamic prototype next to that word, best first.
+        """
+        check_range("top", top, 0)
+        number = self._content_word(word)
+        exemplars = Exemplars.of_word(self.model, number)
+        if beside is None:
+            return senses.describe_senses(exemplars, number, clusters, examples, seed)[:top]
+        fit = senses.fit_to(exemplars, self._thesaurus, [self._content_word(beside)])
+        return senses.describe_prototype(exemplars, number, fit, percent)[:top]
+
+    def _content_word(self, word: str) -> int:
+        number = sketches.one_word(self.index, word)
+        if not self.index.has(np.array(number), Flag.CONTENT):
+            raise InputError(f"This needs a content word, and {word!r} is a stop word or a number.")
+        if number >= self.model.size:
+            raise UnknownTermError(self.why_unknown(word))
+        return number
 
     def count_vector(self, term: str, *, weighting: str | None = None) -> pl.DataFrame:
         """context and weight: a word's or phrase's count vector before SVD, heaviest first."""

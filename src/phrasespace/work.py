@@ -25,6 +25,7 @@ Arguments = ParamSpec("Arguments")
 # Each worker holds a shard in memory, so the default does not grow with a big machine.
 MOST_DEFAULT_WORKERS = 8
 _INTERPRETED_STEPS = 150_000
+_interpreted = 0
 _started = threading.Event()
 _compiling = threading.Lock()
 
@@ -47,7 +48,10 @@ class Kernel(Generic[Arguments, Result]):
 
 
 def worth_compiling(steps: int) -> bool:
-    return steps >= _INTERPRETED_STEPS or _started.is_set()
+    """Numba is started once plain Python has had, or would have, as much time as starting takes."""
+    global _interpreted
+    _interpreted += steps
+    return _interpreted >= _INTERPRETED_STEPS or _started.is_set()
 
 
 def _compile(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:

@@ -7,11 +7,11 @@ import sys
 import warnings
 from io import TextIOWrapper
 
-from phrasespace.cli import models, spaces, studies
+from phrasespace.cli import models, spaces, studies, words
 from phrasespace.cli.common import app, say
 from phrasespace.errors import PhrasespaceError
 
-__all__ = ["app", "main", "models", "spaces", "studies"]
+__all__ = ["app", "main", "models", "spaces", "studies", "words"]
 
 
 def main() -> None:

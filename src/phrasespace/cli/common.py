@@ -13,6 +13,8 @@ from phrasespace import __version__
 if TYPE_CHECKING:
     import polars as pl
 
+    from phrasespace.space import Space
+
 app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
@@ -24,7 +26,8 @@ app = typer.Typer(
 SCREEN_ROWS = 50
 COMPOSE_HELP = (
     "add, weighted:ALPHA, multiply, tensor, convolution, dilation:FACTOR, head, modifier, "
-    "kintsch:M:K, sif:A or dual-space."
+    "kintsch:M:K, sif:A; on a space, static, dynamic:PERCENT, senses:N or guided:N, each with "
+    ":add or :multiply; with tags, dual-space; with trees, clark-pulman, relational or grammar:N."
 )
 
 SpacePath = Annotated[Path, Argument(metavar="SPACE", help="A folder that `build` made.")]
@@ -37,6 +40,10 @@ Format = Annotated[
 ]
 Account = Annotated[Literal["table", "json"], Option(case_sensitive=False, help="Output format.")]
 Encoding = Annotated[str, Option(help="The encoding of the text files that are read.")]
+Data = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="The rated sets. Default: $PHRASESPACE_DATA or ~/phrasespace-data."),
+]
 Seed = Annotated[int, Option(help="The seed of every random choice.")]
 Workers = Annotated[int | None, Option(help="Threads; -1 for every core. Default: up to 8.")]
 
@@ -54,6 +61,12 @@ def _phrasespace(
     ] = False,
 ) -> None:
     """Find the idioms in a corpus, see how its words combine, and encode any phrase."""
+
+
+def open_space(path: Path) -> "Space":
+    from phrasespace.loading import load_space
+
+    return load_space(path)
 
 
 def say(message: str) -> None:

@@ -1,6 +1,7 @@
 """Commands that work on any model."""
 
 import json
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -21,7 +22,7 @@ from phrasespace.cli.common import (
     show,
 )
 from phrasespace.errors import InputError, counted
-from phrasespace.files import read_lines, read_list
+from phrasespace.files import content_suffix, read_lines, read_list
 
 Model = Annotated[
     str, Argument(metavar="MODEL", help="A space, a trained model, a vector file or st:NAME.")
@@ -45,6 +46,11 @@ def info(path: str, format: Account = "table") -> None:
             print(f"{name}: {_plain(value)}")
 
 
+def _texts(path: Path, encoding: str, read: Callable[[Path, str], Iterable[str]]) -> Iterable[str]:
+    """A file's texts. Those of a CoNLL-U file are its sentences, and bring their trees."""
+    return (phrasespace.read_trees if content_suffix(path) == ".conllu" else read)(path, encoding)
+
+
 def _plain(value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(value) or "none"
@@ -64,7 +70,7 @@ def similar(
     format: Format = "table",
 ) -> None:
     """List the words and phrases nearest to a text."""
-    texts = read_list(among, encoding) if among else None
+    texts = _texts(among, encoding, read_list) if among else None
     show(
         phrasespace.load(model, compose=compose).most_similar(text, top or None, among=texts),
         format,
@@ -85,6 +91,19 @@ def similarity(
     from phrasespace.errors import UnknownTermError
     from phrasespace.tables import read_pairs
 
+    # Two CoNLL-U files stand for their sentences, paired in order.
+    if len(texts or ()) == 2 and all(
+        content_suffix(Path(text)) == ".conllu" for text in texts or ()
+    ):
+        first, second = (phrasespace.read_trees(text, encoding) for text in texts or ())
+        if len(first) != len(second):
+            raise InputError(f"The files have {len(first)} and {len(second)} sentences to pair.")
+        show(
+            phrasespace.load(model, compose=compose).compare(zip(first, second, strict=True)),
+            format,
+            top,
+        )
+        return
     if len(texts or ()) != (0 if pairs else 2):
         raise InputError('Give two texts, as in "red tape" "bureaucracy", or else --pairs FILE.')
     table = phrasespace.load(model, compose=compose).compare(
@@ -116,7 +135,7 @@ def encode(
     if not isinstance(encoder, phrasespace.Encoder):
         raise InputError(f"{compose} compares two texts, and gives neither a vector.")
     rows, size = encoder.encode_to(
-        read_lines(file, encoding),
+        _texts(file, encoding, read_lines),
         output,
         unknown=unknown,
         normalize_embeddings=normalize,

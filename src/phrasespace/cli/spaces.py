@@ -10,6 +10,7 @@ from typer import Argument, Option
 import phrasespace
 from phrasespace.cli.common import (
     Account,
+    Data,
     Encoding,
     Format,
     Seed,
@@ -17,6 +18,7 @@ from phrasespace.cli.common import (
     Top,
     Workers,
     app,
+    open_space,
     say,
     show,
     show_list,
@@ -32,12 +34,6 @@ Exclude = Annotated[
 ]
 Length = Annotated[int | None, Option(help="Keep phrases of this many words, 2 to 4.")]
 Pattern = Annotated[str | None, Option(help='Keep phrases with these tags: "ADJ|NOUN NOUN".')]
-
-
-def _space(path: Path) -> "phrasespace.Space":
-    from phrasespace.loading import load_space
-
-    return load_space(path)
 
 
 def _entries(files: list[Path] | None, encoding: str) -> list[str]:
@@ -128,7 +124,7 @@ def phrases(
 ) -> None:
     """List phrases by how strongly their words attract each other."""
     show_list(
-        lambda rows: _space(space).phrases(
+        lambda rows: open_space(space).phrases(
             top=rows,
             measure=measure,
             min_count=min_count,
@@ -156,13 +152,21 @@ def idioms(
     flagged: Annotated[
         bool, Option("--flagged", help="Keep names, fragments and boilerplate too.")
     ] = False,
+    method: Annotated[
+        str, Option(help="default, add, mult, comb, word1, word2, or a name for --compose.")
+    ] = "default",
+    ratings: Annotated[
+        str | None, Option(metavar="SET", help="Fit the method on these rated phrases.")
+    ] = None,
+    data: Data = None,
+    seed: Seed = 0,
     encoding: Encoding = "utf-8",
     top: Top = None,
     format: Format = "table",
 ) -> None:
     """List phrases from the most idiomatic (0) to the most literal (1)."""
     show_list(
-        lambda rows: _space(space).idioms(
+        lambda rows: open_space(space).idioms(
             read_list(phrases, encoding) if phrases else None,
             top=rows,
             min_count=min_count,
@@ -171,6 +175,10 @@ def idioms(
             length=length,
             pattern=pattern,
             flagged=flagged,
+            method=method,
+            ratings=ratings,
+            data=data,
+            seed=seed,
         ),
         format,
         top or 0 if phrases else top,
@@ -186,7 +194,7 @@ def explain(
     format: Account = "table",
 ) -> None:
     """Show the evidence behind a phrase's score."""
-    account = _space(space).explain(phrase, topn=top, examples=examples)
+    account = open_space(space).explain(phrase, topn=top, examples=examples)
     print(json.dumps(account.to_dict(), ensure_ascii=False) if format == "json" else account)
 
 
@@ -203,7 +211,7 @@ def concordance(
 ) -> None:
     """Show the lines where a word or phrase occurs."""
     show_list(
-        lambda rows: _space(space).concordance(
+        lambda rows: open_space(space).concordance(
             term, top=rows, sort=sort, sample=sample, seed=seed, width=width
         ),
         format,

@@ -7,12 +7,8 @@ import typer
 from typer import Argument, Option
 
 import phrasespace
-from phrasespace.cli.common import COMPOSE_HELP, Encoding, Format, Seed, Top, app, say, show
+from phrasespace.cli.common import COMPOSE_HELP, Data, Encoding, Format, Seed, Top, app, say, show
 
-Data = Annotated[
-    Path | None,
-    Option(metavar="DIR", help="The rated sets. Default: $PHRASESPACE_DATA or ~/phrasespace-data."),
-]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw it: .png, .svg, .pdf or .html.")]
 
 datasets = typer.Typer(no_args_is_help=True, help="List or download the rated sets.")

@@ -1,19 +1,32 @@
 """From a name such as "weighted:alpha=0.6" to a model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from inspect import Parameter, signature
 from typing import Any
 
+from phrasespace.composition import prototypes
 from phrasespace.composition.composed import Composed
 from phrasespace.composition.dual_space import DualSpace
 from phrasespace.composition.functions import FUNCTIONS
+from phrasespace.composition.grammar import Grammar
 from phrasespace.composition.tensor import TensorProduct
+from phrasespace.composition.tree_tensors import ClarkPulman, Relational
 from phrasespace.encoder import Encoder, PairScorer
 from phrasespace.errors import InputError, check_choice
 from phrasespace.vectors.words import EncodedWords
 
-MODELS: dict[str, Callable[..., PairScorer]] = {"tensor": TensorProduct, "dual-space": DualSpace}
+MODELS: dict[str, Callable[..., PairScorer]] = {
+    "tensor": TensorProduct,
+    "dual-space": DualSpace,
+    "clark-pulman": ClarkPulman,
+    "relational": Relational,
+    "grammar": Grammar,
+    "static": prototypes.Static,
+    "dynamic": prototypes.Dynamic,
+    "senses": prototypes.Senses,
+    "guided": prototypes.GuidedSenses,
+}
 
 _OTHER_NAMES = {
     "addition": "add",
@@ -25,16 +38,20 @@ _OTHER_NAMES = {
     "head-only": "head",
     "modifier-only": "modifier",
     "predication": "kintsch",
+    "gdg": "grammar",
     "dual": "dual-space",
 }
 
 
-def compose(model: PairScorer, how: str) -> PairScorer:
-    """A model's word vectors under another composition: NAME, NAME:VALUE or NAME:KEY=VALUE:..."""
+def compose(model: PairScorer, how: str, *, also: Sequence[str] = ()) -> PairScorer:
+    """A model's word vectors under another composition: NAME, NAME:VALUE or NAME:KEY=VALUE:...
+
+    `also` has the caller's own names, for the message that a wrong one gets.
+    """
     name, *settings = how.strip().lower().split(":")
     name = name.replace("_", "-").replace(" ", "-")
     name = _OTHER_NAMES.get(name, name)
-    check_choice("composition", name, [*FUNCTIONS, *MODELS])
+    check_choice("composition", name, dict.fromkeys([*also, *FUNCTIONS, *MODELS]))
     words = getattr(model, "words", None)
     if words is None:
         assert isinstance(model, Encoder)
@@ -49,10 +66,15 @@ def _options(name: str, function: Callable[..., Any], settings: list[str]) -> di
     defaults = {
         each.name: each.default for each in parameters if each.kind is Parameter.KEYWORD_ONLY
     }
-    options = {}
-    for position, setting in enumerate(settings):
+    options: dict[str, Any] = {}
+    for setting in settings:
         key, _, value = setting.rpartition("=")
-        key = key or [*defaults, ""][min(position, len(defaults))]
+        # A bare value goes to the first option that is still free and of its kind.
+        is_word = value[:1].isalpha()
+        free = (
+            k for k, v in defaults.items() if k not in options and isinstance(v, str) == is_word
+        )
+        key = key or next(free, "")
         try:
             options[key] = type(defaults[key])(value)
         except (KeyError, ValueError):

@@ -20,6 +20,8 @@ STOP_WORDS = frozenset(
 # A phrase of two words may end in one of these: "give up".
 PARTICLES = frozenset("up down out off over".split())
 
+DETERMINERS = frozenset("the a an my your his her its our their this these those".split())
+
 # Before these, an inflected verb is taken for a verb: "spilled the beans", "gave up".
 VERB_FOLLOWERS = PARTICLES | frozenset("the a an my your his her its our their away".split())
 

@@ -8,7 +8,7 @@ from itertools import islice, product
 import numpy as np
 import polars as pl
 
-from phrasespace.corpus.lexicon import Lexicon
+from phrasespace.corpus.lexicon import Flag, Lexicon
 from phrasespace.corpus.tokens import PUNCTUATION
 from phrasespace.errors import UnknownTermError
 from phrasespace.ragged import Ragged
@@ -102,14 +102,20 @@ class Index(Lexicon):
         return starts
 
     @cached_property
-    def _verb_counts(self) -> np.ndarray:
+    def verb_counts(self) -> np.ndarray:
+        """How often each verb occurs, in all the forms that count under it."""
         return np.bincount(self.verbs, self.counts, len(self.counts)).astype(np.int64)
+
+    @cached_property
+    def content_words(self) -> int:
+        """How many tokens are content words."""
+        return int(self.counts[self.has(np.arange(len(self.counts)), Flag.CONTENT)].sum())
 
     def first_counts(self, phrases: np.ndarray) -> np.ndarray:
         """The count of each row's first word, in all its forms where it counts as a verb."""
         first = phrases[:, 0]
         as_verb = self.is_verb(first, phrases[:, 1])
-        return np.where(as_verb, self._verb_counts[first], self.counts[first])
+        return np.where(as_verb, self.verb_counts[first], self.counts[first])
 
     def find(self, words: np.ndarray) -> np.ndarray:
         """Every position where the words occur in a row, in order. Overlaps all count."""

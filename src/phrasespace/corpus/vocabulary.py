@@ -110,6 +110,8 @@ def _words_of(forms: pl.DataFrame, language: str, lemmas: str) -> pl.Series:
             forms["relation"].is_in(["amod", "compound", "NMOD"])
             & spelling.str.contains(r"(?:ing|ed)$")
         )
+        # Nor do they take the plural off a word that they have tagged as a name.
+        kept = kept.fill_null(False) | ((forms["pos"] == "PROPN") & (given == spelling))
         given = given.set(kept.fill_null(False), None)
     forms = forms.with_columns(given=given)
     needed = forms.filter(pl.col("spelling").is_not_null() & pl.col("given").is_null())

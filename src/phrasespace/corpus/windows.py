@@ -28,7 +28,7 @@ class Windows:
         if forms is not None:
             chosen = np.isin(np.arange(len(chosen)), index.form_words[forms])
         self.words = np.flatnonzero(chosen[:size])
-        columns = np.full(len(chosen), NO_WORD, np.int32)
+        self.word_columns = columns = np.full(len(chosen), NO_WORD, np.int32)
         columns[self.words] = np.arange(len(self.words)) if packed else self.words
         self._form_columns = columns.take(index.form_words)
         if forms is not None:

@@ -14,6 +14,8 @@ from phrasespace.errors import InputError, UnknownTermError, check_range, warn
 class PairScorer(ABC):
     """Anything that says how alike two texts are."""
 
+    # Whether each text takes a search of the corpus, so that long lists are out of reach.
+    slow = False
     # Why a pair of known texts has no score.
     unscored = "The model has no score for this pair."
 

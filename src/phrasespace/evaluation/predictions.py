@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
+from phrasespace.corpus.sentences import Sentence
 from phrasespace.encoder import Encoder, Gaps, PairScorer, batches, unit
 from phrasespace.errors import InputError
 
@@ -21,6 +22,8 @@ def rounded(scores: np.ndarray) -> np.ndarray:
 def pair_scores(model: PairScorer, table: pl.DataFrame, *, strict: bool) -> np.ndarray:
     """With `strict`, a pair that has any unknown word is not covered."""
     sides = [table[side].to_list() for side in ("text_1", "text_2")]
+    if "shape" in table.columns:  # A parser would not know these bare lemmas for clauses.
+        sides = [list(map(Sentence.of_triple, texts)) for texts in sides]
     scores = rounded(model.score_pairs(sides[0], sides[1], Gaps()))
     for texts in sides if strict else ():
         scores[~np.concatenate([model.knows_every_word(batch) for batch in batches(texts)])] = (

@@ -94,8 +94,9 @@ class Scorer:
                 "row": range(len(terms)),
                 "phrase": [term.text for term in terms],
                 "count": [len(term.positions) for term in terms],
+                "length": [len(term.spellings) for term in terms],
             },
-            {"row": pl.Int64, "phrase": pl.String, "count": pl.Int64},
+            {"row": pl.Int64, "phrase": pl.String, "count": pl.Int64, "length": pl.Int64},
         )
         scored = pl.concat(parts, how="diagonal")
         table = given.join(scored, "row", "left", maintain_order="left").drop("row")

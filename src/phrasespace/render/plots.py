@@ -60,10 +60,14 @@ def series(table: pl.DataFrame, x: str, y: str, by: str, *, title: str) -> Any:
     """A point for each row, coloured by a column, and joined by lines where x is a number."""
     alt = require("altair", "web")
     numeric = table[x].dtype.is_numeric()
-    chart = _chart(table.drop_nulls(y)).properties(width=480, height=300, title=title)
-    marks = chart.mark_line(point=True) if numeric else chart.mark_point(size=90, filled=True)
-    return marks.encode(
+    # A line through a few known points would suggest values that nobody measured.
+    table = table.with_columns(whole=pl.col(y).is_not_null().all().over(by)).drop_nulls(y)
+    chart = _chart(table).encode(
         x=alt.X(f"{x}:Q") if numeric else alt.X(f"{x}:N", sort=None, axis=alt.Axis(labelAngle=-30)),
         y=alt.Y(f"{y}:Q", scale=alt.Scale(zero=False)),
         color=alt.Color(f"{by}:N", sort=None, title=None, legend=alt.Legend(labelLimit=300)),
     )
+    marks = chart.mark_point(size=70, filled=True, opacity=1)
+    if numeric:
+        marks += chart.mark_line().transform_filter(alt.datum.whole)
+    return marks.properties(width=480, height=300, title=title)

@@ -9,11 +9,11 @@ import polars as pl
 from phrasespace.errors import check_choice, check_range
 from phrasespace.files import PathLike
 from phrasespace.render import plots
-from phrasespace.reproduce import bird
+from phrasespace.reproduce import bird, talk
 from phrasespace.reproduce.recipe import Inputs, Recipe
 from phrasespace.space import Space
 
-RECIPES: dict[str, Recipe] = {**bird.RECIPES}
+RECIPES: dict[str, Recipe] = bird.RECIPES | talk.RECIPES
 
 
 def recipes() -> pl.DataFrame:

@@ -67,7 +67,7 @@ def read_gs2011(path: Path) -> pl.DataFrame:
         verb, subject, target, landmark, rating, _ = pick(row, range(1, 7), 7, path)
         first, second = (f"{subject} {each} {target}" for each in (verb, landmark))
         ratings.append((first, second, number(rating, row, path)))
-    return _averaged(ratings)
+    return _averaged(ratings).with_columns(shape=pl.lit("subject verb object"))
 
 
 def read_sts(folder: Path) -> pl.DataFrame:
