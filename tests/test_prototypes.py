@@ -121,6 +121,8 @@ def test_a_rated_phrase_is_never_scored_by_a_fit_that_saw_it():
 @pytest.mark.parametrize("method", ["add", "weighted"])
 def test_fitting_follows_the_users_ratings(space, write, method):
     phrases = ["red tape", *space.phrases(top=60, length=3)["phrase"]]
+    if method == "weighted":
+        phrases = [f"the {word}" for words in TOPICS.values() for word in words]
     for follows in ("word1", "word2") if method == "add" else ("modifier", "head"):
         rated = space.idioms(phrases, method=follows).select("phrase", "score")
         path = write("rated.tsv", rated.write_csv(separator="\t"))

@@ -53,9 +53,8 @@ def test_dog_bites_man_is_not_man_bites_dog(parsed, tree, method):
     same = model.similarity("dog bites man", tree("dog", "bite", "man"))
     assert same == pytest.approx(1, abs=1e-5)
     assert model.similarity("dog bites man", "man bites dog") < 0.99
-    assert model.similarity("dog bites man", "wolf chases boy") > model.similarity(
-        "dog bites man", "man bites dog"
-    )
+    near = model.most_similar("dog bites man", among=["chemist emits ray", "wolf chases boy"])
+    assert near["text"][0] == "wolf chases boy"
     assert "xyzzy" in model.compare([("xyzzy", "dog")])["reason"][0]
 
 

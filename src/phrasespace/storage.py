@@ -9,7 +9,7 @@ import mmap
 import os
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import deepcopy
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -159,6 +159,8 @@ def writing(path: PathLike, kind: str) -> Iterator[Folder]:
         _swap(folder.path, target)
     finally:
         folder.discard()
+        with suppress(OSError):  # Windows cannot remove a file that is open.
+            _beside(target, "lock").unlink()
         lock.release()
 
 

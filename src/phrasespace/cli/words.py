@@ -100,8 +100,8 @@ def roles(
         list[str] | None, Argument(metavar="[PHRASE...]", help='Place these: "laser light".')
     ] = None,
     role: Annotated[str, Option(help="modifier, subject, object, or a preposition.")] = "modifier",
-    clusters: Annotated[int, Option(help="How many finer roles to induce.")] = 8,
-    examples: Annotated[int, Option(min=0, help="Pairs of each; 0 for all.")] = 5,
+    clusters: Annotated[int, Option(help="How many finer roles to induce.")] = 32,
+    examples: Annotated[int, Option(min=0, help="Pairs of each; 0 for all.")] = 3,
     seed: Seed = 0,
     top: Top = None,
     format: Format = "table",

@@ -36,6 +36,7 @@ _INTERACTION = 0.1
 _LINKS = 2_000_000
 _EXEMPLARS = 30
 _STEPS = 20
+_ROUNDS = 25
 _PAIRS_FOR_A_FINER_ROLE = 5
 
 
@@ -97,8 +98,20 @@ class Role:
     centres: np.ndarray
 
     def finer(self, heads: np.ndarray, dependents: np.ndarray) -> np.ndarray:
-        nearness = np.hstack([heads, dependents]) @ self.centres.T - (self.centres**2).sum(1) / 2
-        return nearness.argmax(axis=1)
+        return (np.hstack([heads, dependents]) @ self.centres.T).argmax(axis=1)
+
+
+def spherical_kmeans(points: np.ndarray, clusters: int, seed: int) -> np.ndarray:
+    """Unit centres. By cosine, no cluster becomes the home of everything that is unusual."""
+    random, points = np.random.default_rng(seed), unit(points)
+    centres = points[[random.integers(len(points))]]
+    while len(centres) < clusters:  # Each further start is drawn far from the others (k-means++).
+        far = np.maximum(1 - (points @ centres.T).max(axis=1), 1e-9).astype(float) ** 2
+        centres = np.vstack([centres, points[random.choice(len(points), p=far / far.sum())]])
+    for _ in range(_ROUNDS):
+        members = (points @ centres.T).argmax(axis=1)
+        centres = unit((members == np.unique(members)[:, None]).astype(np.float32) @ points)
+    return centres
 
 
 class Grammar(Composed):
@@ -135,10 +148,7 @@ class Grammar(Composed):
         clusters = min(self.split, len(pairs.words) // _PAIRS_FOR_A_FINER_ROLE)
         if clusters < 2:
             return Role([whole], np.zeros((1, 2 * size), np.float32))
-        from scipy.cluster.vq import kmeans
-
-        points = np.hstack(data[:2])
-        centres = kmeans(points, clusters, iter=3, thresh=1e-4, rng=self.seed)[0]
+        centres = spherical_kmeans(np.hstack(data[:2]), clusters, self.seed)
         finer = Role([], centres).finer(*data[:2])
         parts = ([each[finer == number] for each in data] for number in range(len(centres)))
         return Role([fit_role(whole, *part) for part in parts], centres)

@@ -82,7 +82,7 @@ class ClarkPulman(TreeScorer[np.ndarray]):
             self.index.has(fillers, Flag.CONTENT) & (fillers < len(self.words.vectors))
         ]
         # Subjects and objects are much the same nouns, so half of a role is a direction of its own.
-        own = unit(np.random.default_rng(role).standard_normal(self.words.vectors.shape[1]))
+        own = unit(np.random.default_rng(role).standard_normal(self.words.vectors.shape[1:]))
         return unit(unit(self.words.vectors[fillers].sum(axis=0)) + own)
 
     def meaning(self, tree: Tree) -> np.ndarray | None:

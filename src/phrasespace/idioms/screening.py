@@ -29,6 +29,7 @@ _SAMPLE = 100
 _CAPITALISED_SHARE = 0.4
 _SAME_NEIGHBOUR_SHARE = 0.5
 _SAME_NEXT_WORD_SHARE = 0.8
+_OPENING_SHARE = 0.9
 _DISTINCT_CONTEXT_SHARE = 0.6
 # A longer phrase adds nothing to the one inside it unless it scores this much lower.
 _EXTENSION_MARGIN = 0.1
@@ -64,13 +65,15 @@ class Screen:
         tests = {
             "name": self._is_name(phrases, sample, patterns),
             "narrow": sample.sums(index.burst_starts(sample)) < FEWEST_PASSAGES,
-            "boilerplate": _variety(sample, sentences)[0] < _DISTINCT_CONTEXT_SHARE,
+            "boilerplate": (_variety(sample, sentences)[0] < _DISTINCT_CONTEXT_SHARE)
+            | self._is_heading(phrases, sample),
             "fragment": (index.has(words[:, -1], Flag.PARTICLE) & self._goes_on(sample, phrases))
             | (_variety(sample, near[:, 0])[1] > _SAME_NEIGHBOUR_SHARE)
             | (_variety(sample, near[:, 2])[1] > _SAME_NEIGHBOUR_SHARE)
             | (~content & ~self.links[words])[:, 1:-1].any(axis=1) & (words[:, 0] != words[:, -1]),
             "loose": (self.general[words] & ~index.has(words, Flag.STOP)).any(axis=1)
-            | self.times[words[:, -1]],
+            | self.times[words[:, -1]]
+            | (False if patterns is None else _lacks_open_class(patterns)),
         }
         first = np.select(list(tests.values()), range(len(tests)), len(tests))
         return pl.Series("flag", [*tests, None]).gather(first)
@@ -79,6 +82,12 @@ class Screen:
         """Whether nearly the same word always comes next, as "of" does after "growing out"."""
         following = self.index.words_at(sample.values + phrases.length).astype(np.int64)
         return _variety(sample, following)[1] > _SAME_NEXT_WORD_SHARE
+
+    def _is_heading(self, phrases: Phrases, sample: Ragged) -> np.ndarray:
+        """Whether several words nearly always open their sentence, as a template's do."""
+        opens = self.index.words_at(sample.values - 1) == SENTENCE_BREAK
+        opens &= self.index.folder.array("form_capitals")[self.index.forms_at(sample.values)]
+        return (sample.means(opens) > _OPENING_SHARE) & (phrases.length > 2)
 
     def _is_name(self, phrases: Phrases, sample: Ragged, patterns: pl.Series | None) -> np.ndarray:
         index, positions = self.index, sample.values
@@ -94,6 +103,10 @@ class Screen:
         if patterns is not None:
             is_name |= patterns.str.contains("PROPN").fill_null(False).to_numpy()
         return is_name
+
+
+def _lacks_open_class(patterns: pl.Series) -> np.ndarray:
+    return (~patterns.str.contains(r"NOUN|VERB|ADJ|X")).fill_null(False).to_numpy()
 
 
 def _variety(lists: Ragged, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
