@@ -35,5 +35,11 @@ def run(command, **environment):
     return Run(time.perf_counter() - start, usage.ru_maxrss * unit / 1e9)
 
 
+def timed(function):
+    """A function's result, and the seconds that it took."""
+    start = time.perf_counter()
+    return function(), time.perf_counter() - start
+
+
 def report(rows):
     print(as_text(pl.DataFrame(rows)), flush=True)

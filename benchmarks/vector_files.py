@@ -7,21 +7,15 @@ The file is random, with GloVe's five decimals. Both tools have it in the page c
 
 import argparse
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from gensim.models import KeyedVectors
-from measuring import report
+from measuring import report, timed
 
 from phrasespace import load
 from phrasespace.vectors.formats import write_vectors
-
-
-def timed(function):
-    start = time.perf_counter()
-    return function(), time.perf_counter() - start
 
 
 def main():

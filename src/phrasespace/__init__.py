@@ -10,9 +10,13 @@ if TYPE_CHECKING:
     from phrasespace.encoder import Encoder as Encoder
     from phrasespace.errors import PhrasespaceError as PhrasespaceError
     from phrasespace.errors import PhrasespaceWarning as PhrasespaceWarning
+    from phrasespace.estimator import SentimentRegressor as SentimentRegressor
     from phrasespace.evaluating import evaluate as evaluate
     from phrasespace.evaluation.datasets import read_dataset as read_dataset
     from phrasespace.loading import load as load
+    from phrasespace.matrices.model import MatrixModel as MatrixModel
+    from phrasespace.phrase_sentiment import cross_validate_sentiment as cross_validate_sentiment
+    from phrasespace.phrase_sentiment import fit_sentiment as fit_sentiment
     from phrasespace.space import Space as Space
     from phrasespace.training import train as train
 
@@ -27,6 +31,10 @@ _MODULES = {
     "evaluate": "evaluating",
     "read_dataset": "evaluation.datasets",
     "read_trees": "corpus.sentences",
+    "fit_sentiment": "phrase_sentiment",
+    "cross_validate_sentiment": "phrase_sentiment",
+    "SentimentRegressor": "estimator",
+    "MatrixModel": "matrices.model",
     "Space": "space",
     "Encoder": "encoder",
     "PhrasespaceError": "errors",

@@ -12,7 +12,7 @@ from phrasespace.errors import InputError, check_choice, check_range
 from phrasespace.evaluation.estimates import Bootstrap
 from phrasespace.evaluation.running import MISSING, Evaluation, find_sets
 from phrasespace.files import PathLike
-from phrasespace.loading import load, load_space
+from phrasespace.loading import load_scorer, load_space
 from phrasespace.output import save_table
 from phrasespace.render import plots
 from phrasespace.space import Space
@@ -39,10 +39,10 @@ def load_models(models: Any, compose: str | Iterable[str] = ()) -> dict[str, Pai
         raise InputError("There is no model to evaluate.")
     loaded: dict[str, PairScorer] = {}
     for number, (name, given) in enumerate(named, 1):
-        model = load(given)
+        model = load_scorer(given)
         name = f"{name} ({number})" if [n for n, _ in named].count(name) > 1 else name
         for how in _listed(compose) or ["default"]:
-            loaded[name if how == "default" else f"{name} {how}"] = load(model, compose=how)
+            loaded[name if how == "default" else f"{name} {how}"] = load_scorer(model, compose=how)
     return loaded
 
 

@@ -1,6 +1,7 @@
 """`load`: open whatever a path holds. Its kind is read from the thing itself."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,20 @@ from phrasespace.encoder import PairScorer
 from phrasespace.encoder.external import External
 from phrasespace.errors import InputError
 from phrasespace.files import PathLike
+from phrasespace.matrices.model import MatrixModel
+from phrasespace.sentiment.methods import open_model
+from phrasespace.sentiment.model import SentimentModel
 from phrasespace.space import Space
 from phrasespace.storage import Folder
 from phrasespace.vectors.file_words import FileWords
 from phrasespace.vectors.trained_words import TrainedWords
+
+_KINDS: dict[str, Callable[[Folder], PairScorer | SentimentModel]] = {
+    "space": Space,
+    "vectors": lambda folder: Composed(TrainedWords(folder)),
+    "matrices": MatrixModel.open,
+    "sentiment": open_model,
+}
 
 
 def load(model: PathLike | Any, *, compose: str | None = None) -> Any:
@@ -21,11 +32,31 @@ def load(model: PathLike | Any, *, compose: str | None = None) -> Any:
 
     `model` is a space, a trained model, a word2vec, GloVe or fastText file, a
     sentence-transformers folder or "st:NAME" on the hub, or any object with `encode`.
-    The result is a `Space` for a space, and otherwise an `Encoder` or a pair scorer.
+    The result is a `Space` for a space, and otherwise an `Encoder`, a pair scorer or a
+    sentiment model.
     """
     found = _open(os.fspath(model)) if isinstance(model, str | os.PathLike) else model
+    if isinstance(found, SentimentModel) and compose is None:
+        return found
+    return load_scorer(found, compose=compose)
+
+
+def load_scorer(model: PathLike | Any, *, compose: str | None = None) -> PairScorer:
+    """`load`, for work that compares texts."""
+    found = _open(os.fspath(model)) if isinstance(model, str | os.PathLike) else model
+    if isinstance(found, SentimentModel):
+        raise InputError(
+            "A sentiment model scores phrases, and does not compare them. Use `sentiment score`."
+        )
     found = found if isinstance(found, PairScorer) else External(found)
     return found if compose in (None, "default") else choosing.compose(found, str(compose))
+
+
+def load_sentiment(path: PathLike) -> SentimentModel:
+    folder = Folder.open(path)
+    if folder.manifest["kind"] != "sentiment":
+        raise InputError(f"{path} is not a sentiment model. Make one with `sentiment fit`.")
+    return open_model(folder)
 
 
 def load_space(space: PathLike | Space) -> Space:
@@ -33,11 +64,11 @@ def load_space(space: PathLike | Space) -> Space:
         return space
     folder = Folder.open(space)
     if folder.manifest["kind"] != "space":
-        raise InputError(f"{space} holds a trained model. This needs the space that `build` made.")
+        raise InputError(f"{space} holds a model. This needs the space that `build` made.")
     return Space(folder)
 
 
-def _open(name: str) -> PairScorer:
+def _open(name: str) -> PairScorer | SentimentModel:
     path = Path(name)
     # Only these prefixes reach the hub, so a mistyped path never becomes a download.
     on_hub = not path.exists() and name.startswith(("st:", "sentence-transformers/"))
@@ -47,6 +78,6 @@ def _open(name: str) -> PairScorer:
         return Composed(FileWords(name))
     folder = Folder.open(name)
     kind = folder.manifest["kind"]
-    if kind not in ("space", "vectors"):
+    if kind not in _KINDS:
         raise InputError(f"{name} holds a {kind!r} model, which needs a newer phrasespace.")
-    return Space(folder) if kind == "space" else Composed(TrainedWords(folder))
+    return _KINDS[kind](folder)

@@ -141,7 +141,7 @@ def writing(path: PathLike, kind: str) -> Iterator[Folder]:
     from filelock import FileLock, Timeout
 
     target = Path(path).resolve()
-    _check_replaceable(target, path)
+    check_target(path, kind)
     target.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(_beside(target, "lock"))
     try:
@@ -155,7 +155,7 @@ def writing(path: PathLike, kind: str) -> Iterator[Folder]:
         folder.path.mkdir()
         yield folder
         _seal(folder)
-        _check_replaceable(target, path)
+        check_target(path, kind)
         _swap(folder.path, target)
     finally:
         folder.discard()
@@ -164,7 +164,9 @@ def writing(path: PathLike, kind: str) -> Iterator[Folder]:
         lock.release()
 
 
-def _check_replaceable(target: Path, shown: PathLike) -> None:
+def check_target(shown: PathLike, kind: str) -> None:
+    """Refuse an output that holds anything but an earlier result of ours."""
+    target = Path(shown).resolve()
     if not target.exists() or (target.is_dir() and not any(target.iterdir())):
         return
     manifest = read_manifest(target)
@@ -173,6 +175,8 @@ def _check_replaceable(target: Path, shown: PathLike) -> None:
             f"{shown} exists and phrasespace did not make it, so it is not replaced. "
             "Choose another output."
         )
+    if manifest.get("kind") == "space" != kind:
+        raise InputError(f"{shown} is a space, and a model does not replace one. Choose another.")
     ours = {MANIFEST, ".DS_Store", *manifest.get("files", ())}
     if others := sorted({entry.name for entry in target.iterdir()} - ours):
         raise InputError(

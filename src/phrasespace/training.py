@@ -1,13 +1,12 @@
 """`train`: learn another kind of model from a space."""
 
-from pathlib import Path
 from typing import Any
 
-from phrasespace.errors import InputError, check_choice
+from phrasespace.errors import check_choice
 from phrasespace.files import PathLike
 from phrasespace.loading import load, load_space
 from phrasespace.space import Space
-from phrasespace.storage import read_manifest
+from phrasespace.storage import check_target
 from phrasespace.vectors import word2vec
 from phrasespace.work import Crew
 
@@ -28,8 +27,7 @@ def train(
     """
     method = method.lower().replace("-", "")
     check_choice("method", method, word2vec.METHODS)
-    if (read_manifest(Path(path)) or {}).get("kind") == "space":
-        raise InputError(f"{path} is a space, and a model does not replace one. Choose another.")
+    check_target(path, "vectors")
     crew = Crew.of(workers, progress=progress)
     word2vec.train_word2vec(method, load_space(space).words, path, crew, **options)
     return load(path)

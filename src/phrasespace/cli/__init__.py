@@ -7,11 +7,11 @@ import sys
 import warnings
 from io import TextIOWrapper
 
-from phrasespace.cli import models, spaces, studies, words
+from phrasespace.cli import automata, models, sentiment, spaces, studies, words
 from phrasespace.cli.common import app, say
 from phrasespace.errors import PhrasespaceError
 
-__all__ = ["app", "main", "models", "spaces", "studies", "words"]
+__all__ = ["app", "automata", "main", "models", "sentiment", "spaces", "studies", "words"]
 
 
 def main() -> None:

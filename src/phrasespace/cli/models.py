@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -23,6 +23,9 @@ from phrasespace.cli.common import (
 )
 from phrasespace.errors import InputError, counted
 from phrasespace.files import content_suffix, read_lines, read_list
+
+if TYPE_CHECKING:
+    from phrasespace.encoder import PairScorer
 
 Model = Annotated[
     str, Argument(metavar="MODEL", help="A space, a trained model, a vector file or st:NAME.")
@@ -51,6 +54,12 @@ def _texts(path: Path, encoding: str, read: Callable[[Path, str], Iterable[str]]
     return (phrasespace.read_trees if content_suffix(path) == ".conllu" else read)(path, encoding)
 
 
+def _open(model: str, compose: str | None) -> "PairScorer":
+    from phrasespace.loading import load_scorer
+
+    return load_scorer(model, compose=compose)
+
+
 def _plain(value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(value) or "none"
@@ -72,7 +81,7 @@ def similar(
     """List the words and phrases nearest to a text."""
     texts = _texts(among, encoding, read_list) if among else None
     show(
-        phrasespace.load(model, compose=compose).most_similar(text, top or None, among=texts),
+        _open(model, compose).most_similar(text, top or None, among=texts),
         format,
     )
 
@@ -99,16 +108,14 @@ def similarity(
         if len(first) != len(second):
             raise InputError(f"The files have {len(first)} and {len(second)} sentences to pair.")
         show(
-            phrasespace.load(model, compose=compose).compare(zip(first, second, strict=True)),
+            _open(model, compose).compare(zip(first, second, strict=True)),
             format,
             top,
         )
         return
     if len(texts or ()) != (0 if pairs else 2):
         raise InputError('Give two texts, as in "red tape" "bureaucracy", or else --pairs FILE.')
-    table = phrasespace.load(model, compose=compose).compare(
-        read_pairs(pairs, encoding) if pairs else [texts or ()]
-    )
+    table = _open(model, compose).compare(read_pairs(pairs, encoding) if pairs else [texts or ()])
     if not pairs and table["reason"][0]:
         raise UnknownTermError(table["reason"][0])
     show(table if pairs else table.drop("reason"), format, top)
@@ -131,7 +138,7 @@ def encode(
     """Write a float32 vector for each line of a file."""
     for source in (file, Path(model)):
         _refuse_overwrite(source, output)
-    encoder = phrasespace.load(model, compose=compose)
+    encoder = _open(model, compose)
     if not isinstance(encoder, phrasespace.Encoder):
         raise InputError(f"{compose} compares two texts, and gives neither a vector.")
     rows, size = encoder.encode_to(
@@ -189,7 +196,7 @@ def export(
 ) -> None:
     """Write a model's word and phrase vectors as a file that gensim loads."""
     _refuse_overwrite(Path(model), output)
-    vectors = phrasespace.load(model)
+    vectors = _open(model, None)
     if not hasattr(vectors, "export"):
         raise InputError(f"{model} has no vocabulary to export. `encode` gives vectors for texts.")
     say(f"Wrote {output}: {counted(vectors.export(output, format=format), 'vector')}.")

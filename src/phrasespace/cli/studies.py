@@ -60,6 +60,7 @@ def reproduce(
     model: Annotated[list[str] | None, Option(help="Another model to measure; repeatable.")] = None,
     data: Data = None,
     seed: Seed = 0,
+    largest: Annotated[int, Option(help="Leave out the rows for larger matrices.")] = 300,
     plot: Plot = None,
     top: Top = None,
     format: Format = "table",
@@ -71,7 +72,16 @@ def reproduce(
         show(recipes(), format, top)
         return
     assert table is not None
-    results = run(table, space=space, models=model or (), data=data, seed=seed, plot=plot)
+    results = run(
+        table,
+        space=space,
+        models=model or (),
+        data=data,
+        seed=seed,
+        largest=largest,
+        plot=plot,
+        progress=True,
+    )
     note = print if format == "table" else say
     note(f"{recipe(table).title}\n")
     show(results, format, top)

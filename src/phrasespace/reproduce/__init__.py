@@ -9,11 +9,11 @@ import polars as pl
 from phrasespace.errors import check_choice, check_range
 from phrasespace.files import PathLike
 from phrasespace.render import plots
-from phrasespace.reproduce import bird, talk
+from phrasespace.reproduce import bird, sentiment, talk
 from phrasespace.reproduce.recipe import Inputs, Recipe
 from phrasespace.space import Space
 
-RECIPES: dict[str, Recipe] = bird.RECIPES | talk.RECIPES
+RECIPES: dict[str, Recipe] = sentiment.RECIPES | bird.RECIPES | talk.RECIPES
 
 
 def recipes() -> pl.DataFrame:
@@ -25,9 +25,10 @@ def recipe(name: str) -> Recipe:
     """A recipe by its name. "4.3" and "Table 4.3" both find table-4.3."""
 
     def plain(text: str) -> str:
-        return re.sub(r"thesis|table|figure|fig|[^a-z\d]", "", text.lower())
+        return re.sub(r"thesis|table|ure|[^a-z\d]", "", text.lower())
 
-    name = next((key for key in RECIPES if plain(key) == plain(name)), name)
+    wanted = plain(name), f"fig{plain(name)}"
+    name = next((key for each in wanted for key in RECIPES if plain(key) == each), name)
     check_choice("recipe", name, RECIPES)
     return RECIPES[name]
 
@@ -39,15 +40,18 @@ def run(
     models: Sequence[Any] = (),
     data: PathLike | None = None,
     seed: int = 0,
+    largest: int = 300,
     plot: PathLike | None = None,
+    progress: bool = False,
 ) -> pl.DataFrame:
     """One table. `recipe(name).differences` says how its data differ from the source's."""
     chosen = recipe(name)
     check_range("seed", seed, 0)
+    check_range("largest", largest, 5)
     if plot:
         plots.check_file(plot)
     others = models if isinstance(models, list | tuple) else [models]
-    table = chosen.run(Inputs(space, others, data, seed))
+    table = chosen.run(Inputs(space, others, data, seed, largest, progress))
     if plot:
         plots.save(chosen.plot(table, chosen.title), plot)
     return table

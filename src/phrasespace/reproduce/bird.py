@@ -1,14 +1,12 @@
 """The thesis's chapter 4: BiRD, and composition functions on it."""
 
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from phrasespace.evaluation.predictions import pair_scores
 from phrasespace.loading import load
-from phrasespace.render import plots
-from phrasespace.reproduce.recipe import Inputs, Recipe, correlation, on_common_items
+from phrasespace.reproduce.recipe import Inputs, Recipe, correlation, on_common_items, plot_columns
 
 _SOURCES = pl.DataFrame(
     [
@@ -75,17 +73,6 @@ def by_weight(inputs: Inputs) -> pl.DataFrame:
     return table.hstack(_pearsons(inputs, [f"weighted:{alpha}" for alpha in alphas]))
 
 
-def _plot_pearsons(table: pl.DataFrame, title: str) -> Any:
-    x = table.columns[0]
-    long = table.drop("pairs").unpivot(index=x, variable_name="vectors", value_name="Pearson")
-    return plots.series(long, x, "Pearson", "vectors", title=title)
-
-
-def _plot_sources(table: pl.DataFrame, title: str) -> Any:
-    long = table.drop("pairs").unpivot(index="source", value_name="relatedness")
-    return plots.series(long, "source", "relatedness", "variable", title=title)
-
-
 _VECTORS = (
     "The thesis uses pretrained ELMo, GloVe and fastText, and a count model of 50 billion words, "
     "on the 3,159 pairs whose words all four know. Ours are the models named, on the pairs whose "
@@ -97,19 +84,19 @@ RECIPES = {
         "BiRD's relatedness by the source of a pair",
         "The data are the same: the published BiRD file.",
         by_source,
-        _plot_sources,
+        plot_columns,
     ),
     "table-4.4": Recipe(
         "Composition functions on BiRD, Pearson",
         f'{_VECTORS} Its "tensor product" is circular convolution.',
         by_method,
-        _plot_pearsons,
+        plot_columns,
     ),
     "figure-4.7": Recipe(
         "The modifier's weight in weighted addition, on BiRD",
         f"{_VECTORS} The published curve peaks at 0.7 and 0.8; its values are printed only where "
         "Table 4.4 repeats them.",
         by_weight,
-        _plot_pearsons,
+        plot_columns,
     ),
 }

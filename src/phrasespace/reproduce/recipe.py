@@ -15,6 +15,7 @@ from phrasespace.evaluation.datasets import read_dataset
 from phrasespace.evaluation.estimates import Bootstrap
 from phrasespace.files import PathLike
 from phrasespace.loading import load_space
+from phrasespace.render import plots
 from phrasespace.space import Space
 
 
@@ -24,6 +25,9 @@ class Inputs:
     given_models: Sequence[Any] = field(default_factory=list)
     data: PathLike | None = None
     seed: int = 0
+    # Rows for matrices larger than this are left out, since they take long.
+    largest: int = 300
+    progress: bool = False
 
     @cached_property
     def space(self) -> Space:
@@ -62,3 +66,10 @@ def on_common_items(scores: Iterable[np.ndarray]) -> np.ndarray:
     table = np.array(list(scores))
     table[:, np.isnan(table).any(axis=0)] = np.nan
     return table
+
+
+def plot_columns(table: pl.DataFrame, title: str) -> Any:
+    """Every column of figures against the first column."""
+    x = table.columns[0]
+    long = table.drop("covered", "pairs", "reason", strict=False).unpivot(index=x)
+    return plots.series(long, x, "value", "variable", title=title)

@@ -9,8 +9,7 @@ from phrasespace.encoder import cosines
 from phrasespace.evaluation.predictions import pair_scores
 from phrasespace.idioms import methods
 from phrasespace.loading import load
-from phrasespace.render import plots
-from phrasespace.reproduce.recipe import Inputs, Recipe, correlation
+from phrasespace.reproduce.recipe import Inputs, Recipe, correlation, plot_columns
 
 _HUMAN_FITS = {"add": 0.966, "mult": 0.965, "comb": 0.971, "word1": 0.767, "word2": 0.720}
 _PHRASE_LEVEL = [
@@ -142,12 +141,6 @@ def disco(inputs: Inputs) -> pl.DataFrame:
     return pl.DataFrame(rows, names, orient="row")
 
 
-def _plot(table: pl.DataFrame, title: str) -> Any:
-    x = table.columns[0]
-    long = table.drop("covered", strict=False).unpivot(index=x, value_name="correlation")
-    return plots.series(long, x, "correlation", "variable", title=title)
-
-
 _CORPUS = "The talk uses ukWaC, 2 billion parsed words; ours is the space named."
 _PROTOTYPES = (
     f"{_CORPUS} Both correlate with mean ratings. The talk compares sparse vectors; ours are "
@@ -160,38 +153,38 @@ RECIPES = {
         "The data are the same. The talk's figures are probably cross-validated, on folds that it "
         "does not give; ours are on all 90 rows, and on three folds.",
         human_fits,
-        _plot,
+        plot_columns,
     ),
     "talk-words": Recipe(
         "Each word's literality against human scores, Spearman",
         f"{_CORPUS} plain_cosine is the talk's sim(word, compound), and spearman is for the "
         "literality that `idioms` reports.",
         word_level,
-        _plot,
+        plot_columns,
     ),
     "talk-phrases": Recipe(
         "Compositionality of the 90 compounds, Spearman",
         f"{_CORPUS} Weights are fitted on three folds. The constituent models use the literality "
         "that `idioms` reports. RAND is the mean of many draws.",
         phrase_level,
-        _plot,
+        plot_columns,
     ),
     "talk-senses": Recipe(
         "Static prototypes and induced senses on Mitchell and Lapata's noun pairs, Spearman",
         f"{_PROTOTYPES} The talk only cites its sense induction, so ours follows that in outline.",
         lambda inputs: _similarity(inputs, _SENSES),
-        _plot,
+        plot_columns,
     ),
     "talk-dynamic": Recipe(
         "Dynamic prototypes on Mitchell and Lapata's noun pairs, Spearman",
         f"{_PROTOTYPES} As in the talk, no usual vector is mixed in (backoff=0).",
         dynamic,
-        _plot,
+        plot_columns,
     ),
     "talk-disco": Recipe(
         "Prototypes on DiSCo 2011",
         f"{_CORPUS} DiSCo's file is read as any table of rated phrases.",
         disco,
-        _plot,
+        plot_columns,
     ),
 }

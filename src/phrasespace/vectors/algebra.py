@@ -27,11 +27,18 @@ def times(matrix: "csr_array", table: np.ndarray) -> np.ndarray:
     return weighted_sums(Ragged(matrix.indices, matrix.indptr), matrix.data, table)
 
 
+def scattered_sums(rows: Ragged, weights: np.ndarray, table: np.ndarray, size: int) -> np.ndarray:
+    """The transpose of `weighted_sums`: each list adds its own row to the rows it names."""
+    sums = np.zeros((size, table.shape[1]), np.float32)
+    _scatter_sums(rows.values, rows.offsets, weights, table, sums)
+    return sums
+
+
 def transpose_times(matrix: "csr_array", table: np.ndarray) -> np.ndarray:
     """matrix.T @ table."""
-    sums = np.zeros((matrix.shape[1], table.shape[1]), np.float32)
-    _scatter_sums(matrix.indices, matrix.indptr, matrix.data, table, sums)
-    return sums
+    return scattered_sums(
+        Ragged(matrix.indices, matrix.indptr), matrix.data, table, matrix.shape[1]
+    )
 
 
 @Kernel

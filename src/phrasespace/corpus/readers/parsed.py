@@ -43,6 +43,13 @@ def parse(pieces: list[Piece], model: str) -> Iterator[tuple[int, Piece]]:
             last = number
 
 
+def tag_words(sentences: list[list[str]], model: str) -> Iterator[list[str]]:
+    """The universal tags of sentences that are already cut into words."""
+    parser, document = load_parser(model), require("spacy.tokens", "parse").Doc
+    documents = parser.pipe(document(parser.vocab, words) for words in sentences)
+    return ([token.pos_ or "X" for token in each] for each in documents)
+
+
 def _token(token: Any) -> Token:
     space = token.nbor(-1).whitespace_ if token.i else " "
     tag = token.tag_ or token.pos_

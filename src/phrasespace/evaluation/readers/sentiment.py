@@ -23,10 +23,19 @@ _INTENSITY_OF = {
 }
 
 
-def read_sst(path: Path, *, phrases: bool = False) -> pl.DataFrame:
+def is_tree(line: str) -> bool:
+    return bool(re.fullmatch(r"\(\d+ [^\t]*\)", line.strip()) or re.match(r"\(\d+ \(\d+ ", line))
+
+
+def is_scl_opp(line: str) -> bool:
+    """A term, its score, its tags and its frequency."""
+    return bool(re.fullmatch(r"[^\t]+\t-?[\d.]+\t\S+\t\d+", line.strip()))
+
+
+def read_sst(path: Path, *, phrases: bool = False, encoding: str = "utf-8") -> pl.DataFrame:
     """The sentences of a file of trees, or with `phrases`, every node of every tree."""
     rows = []
-    with open_text(path) as stream:
+    with open_text(path, encoding) as stream:
         for line, text in numbered_lines(stream, path):
             if text.strip():
                 nodes = list(_nodes(text, path, line))
@@ -58,9 +67,9 @@ def _nodes(tree: str, path: Path, line: int) -> Iterator[tuple[list[str], int, i
         raise at_line(path, line, "a bracket is not closed, so the line is cut.")
 
 
-def read_scl(path: Path) -> pl.DataFrame:
+def read_scl(path: Path, encoding: str = "utf-8") -> pl.DataFrame:
     """SCL-NMA, or SCL-OPP with its `tags`. A term may start with #, and is no comment."""
-    with open_text(path) as stream:
+    with open_text(path, encoding) as stream:
         rows = list(read_rows(stream, path))
     width = 4 if rows and len(rows[0].cells) > 2 else 2
     cells = [(row, pick(row, range(width), width, path)) for row in rows]

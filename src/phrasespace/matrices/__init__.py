@@ -1,0 +1,1 @@
+"""Matrix-space models: words are matrices, and a phrase is their product."""

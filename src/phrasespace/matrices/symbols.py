@@ -1,0 +1,50 @@
+"""How a matrix model cuts a text into its symbols."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from phrasespace.corpus import tokens
+from phrasespace.errors import check_choice
+from phrasespace.ragged import Ragged, offsets_of
+
+# "words" keeps what carries sentiment: n't, marks, hashtags and emoticons.
+_PATTERNS = {
+    "words": r"n't\b|'(?:s|re|ve|ll|m|d)\b|[:;=]-?(?:[()]|[dp]\b)|<3|#?\w+|\.{2,}|--+|[^\s\-]",
+    "spaces": r"\S+",
+    "characters": r"(?s).",
+}
+
+
+def check_splitting(splitting: str) -> None:
+    check_choice("way to split text", splitting, _PATTERNS)
+
+
+def split(texts: Sequence[str], splitting: str) -> tuple[Ragged, pl.Series]:
+    """Each text's symbols, as ids into the distinct ones. Only "words" changes their case."""
+    series = tokens.series(texts)
+    if splitting == "words":
+        series = series.str.to_lowercase().str.replace_many(
+            ["n't", "n’t", "’"], [" n't", " n't", "'"], leftmost=True
+        )
+    lists = series.str.extract_all(_PATTERNS[splitting])
+    ids, distinct = tokens.number(lists.explode(empty_as_null=False))
+    if splitting == "words":
+        distinct = distinct.str.normalize("NFKC")
+    return Ragged(ids.astype(np.int64), offsets_of(lists.list.len().to_numpy())), distinct
+
+
+class Alphabet:
+    """Distinct symbols, and the row of each."""
+
+    def __init__(self, symbols: Sequence[str]) -> None:
+        self.symbols = list(symbols)
+        self.rows = {symbol: row for row, symbol in enumerate(self.symbols)}
+
+    def __len__(self) -> int:
+        return len(self.symbols)
+
+    def find(self, symbols: pl.Series) -> np.ndarray:
+        """Each symbol's row, or -1."""
+        return np.array([self.rows.get(symbol, -1) for symbol in symbols.to_list()], np.int64)

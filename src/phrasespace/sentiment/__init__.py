@@ -1,0 +1,1 @@
+"""Phrase sentiment: learning from scored phrases that *not* flips and *very* amplifies."""
