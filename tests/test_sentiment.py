@@ -59,7 +59,7 @@ def test_not_flips_and_very_amplifies_words_never_seen_with_them(model):
 
 def test_the_score_is_a_product_of_word_matrices(model):
     totals = (model.matrices("not") @ model.matrices("good"))[:, 0, -1]
-    expected = model.settings["spread"] * np.tanh(totals).mean() / 0.9
+    expected = model.settings["spread"] * np.tanh(totals) @ model.arrays["shares"] / 0.9
     assert scores(model, "not good") == pytest.approx([expected], abs=1e-5)
 
 
@@ -99,7 +99,7 @@ def test_vectors_score_words_that_were_never_seen(write, tmp_path):
 
 
 def test_any_scale_and_any_number_of_workers(model):
-    stars = lexicon().with_columns(2 * pl.col("score") + 3)
+    stars = lexicon().with_columns(score=2 * pl.col("score") + 3)
     one, two = (phrasespace.fit_sentiment(stars, workers=n) for n in (1, 2))
     assert scores(one, HELD_OUT) == scores(two, HELD_OUT)
     assert scores(one, HELD_OUT) == pytest.approx([3 + 2 * s for s in HELD_OUT.values()], abs=0.35)
@@ -291,7 +291,8 @@ def test_the_recipes_run_on_files_in_their_formats(write, tmp_path):
         "mpqa/man_anns/d/x/gateman.mpqa.lre.2.0",
         "".join(
             f"{n}\t{30 * n},{30 * n + 30}\tstring\tGATE_expressive-subjectivity\t"
-            f'intensity="medium" polarity="{["negative", "neutral", "positive"][int(np.sign(s)) + 1]}"\n'
+            'intensity="medium" '
+            f'polarity="{["negative", "neutral", "positive"][int(np.sign(s)) + 1]}"\n'
             for n, (_, s, _) in enumerate(rows)
         ),
     )

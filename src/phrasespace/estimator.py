@@ -21,7 +21,7 @@ def _texts(X: Any) -> list[Any]:
 
 
 class SentimentRegressor(RegressorMixin, BaseEstimator):
-    """Any sentiment method. A phrase that it cannot score gets the training mean, with a warning."""
+    """Any sentiment method. A phrase without a score gets the training mean, with a warning."""
 
     def __init__(
         self,
@@ -61,6 +61,7 @@ class SentimentRegressor(RegressorMixin, BaseEstimator):
         scores = self.model_.score(_texts(X))["score"]
         if lacking := scores.null_count():
             warn(
-                f"{lacking:,} of {len(scores):,} phrases have no known word, and got the training mean."
+                f"{lacking:,} of {len(scores):,} phrases have no known word, "
+                "and got the training mean."
             )
         return scores.fill_null(self.mean_).to_numpy(writable=True)

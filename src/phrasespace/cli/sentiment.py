@@ -50,9 +50,8 @@ def fit(
     """Learn to score phrases."""
     options = {name: value for name, value in locals().items() if name not in ("file", "output")}
     model = phrasespace.fit_sentiment(file, output, progress=True, **options)
-    say(
-        f"Wrote {output}: {counted(len(model.words), 'word')}, from {counted(model.settings['rows'], 'row')}."
-    )
+    words, rows = counted(len(model.words), "word"), counted(model.settings["rows"], "row")
+    say(f"Wrote {output}: {words}, from {rows}.")
 
 
 @commands.command()

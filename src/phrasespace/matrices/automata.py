@@ -1,4 +1,4 @@
-"""Weighted automata over the real numbers, which are matrix models by another name (thesis 2.3.3)."""
+"""Real weighted automata, which are matrix models by another name (thesis 2.3.3)."""
 
 import math
 from collections.abc import Iterable

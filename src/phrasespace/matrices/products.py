@@ -21,7 +21,7 @@ def multiply(
 ) -> tuple[np.ndarray, np.ndarray]:
     """start M1 M2 ... for each text, and the exponents.
 
-    `start` is the identity for the whole product, at O(m³) a word, or one row for a vector, at O(m²).
+    `start` is the identity for the matrix, at O(m³) a word, or one row for a vector, at O(m²).
     """
     values = np.empty((len(texts), *start.shape))
     exponents = np.zeros(len(texts), np.int64)

@@ -58,7 +58,8 @@ def learn_automaton(
         raise InputError(f"Every string up to some length is needed, and {shown} has no score.")
     if unused := sum(len(string) > complete for string in values):
         warn(
-            f"{counted(unused, 'string')} of over {complete} symbols are not used: {shown} has no score."
+            f"{counted(unused, 'string')} of over {complete} symbols are not used: "
+            f"{shown} has no score."
         )
     prefixes, suffixes = strings((complete - 1) // 2), strings(complete // 2)
 

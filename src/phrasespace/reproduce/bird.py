@@ -1,6 +1,5 @@
 """The thesis's chapter 4: BiRD, and composition functions on it."""
 
-
 import numpy as np
 import polars as pl
 

@@ -251,7 +251,7 @@ RECIPES = {
     ),
     "table-3.5": Recipe(
         "Pearson on SCL-OPP's trigrams, ten folds",
-        f"{_ON_SCL} Embedding features come from --space or --model, where the thesis has word2vec.",
+        f"{_ON_SCL} Embedding features come from --space or --model; the thesis has word2vec.",
         trigrams,
         plot_columns,
     ),

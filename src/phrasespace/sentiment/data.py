@@ -119,10 +119,10 @@ class Phrases:
         folds[tested] = (np.random.default_rng(seed).permutation(len(distinct)) % number)[ids]
         return folds
 
-    def holding_out(self, one_in: int, seed: int) -> tuple["Phrases", "Phrases"]:
+    def holding_out(self, one_in: int, seed: int, fold: int = 0) -> tuple["Phrases", "Phrases"]:
         """Rows to train on, and rows to choose the best step by."""
-        held = self.folds(one_in, seed) == 0
-        if held.all():
+        held = self.folds(one_in, seed) == fold
+        if held.all() or not held.any():
             return self, self
         return self.take(np.flatnonzero(~held)), self.take(np.flatnonzero(held))
 

@@ -85,8 +85,8 @@ def make_folds(phrases: Phrases, number: int, seed: int, *, test_words: bool = F
     folds = phrases.folds(number, seed, test_words=test_words)
     if folds.max() + 1 < number or len(phrases) < 4:
         raise InputError(
-            f"{number} folds need {max(number, 4)} distinct phrases, and there are {folds.max() + 1}. "
-            "Add rows, or lower --folds."
+            f"{number} folds need {max(number, 4)} distinct phrases, "
+            f"and there are {folds.max() + 1}. Add rows, or lower --folds."
         )
     return folds
 
@@ -94,7 +94,7 @@ def make_folds(phrases: Phrases, number: int, seed: int, *, test_words: bool = F
 def held_out_errors(
     models: Sequence[SentimentModel], phrases: Phrases, folds: np.ndarray
 ) -> dict[str, float | int | None]:
-    """mae and pearson over all the folds' predictions. An unscored phrase gets the training mean."""
+    """mae and pearson over all the folds. An unscored phrase gets the training mean."""
     scores, covered = np.full(len(phrases), np.nan), 0
     for fold, model in enumerate(models):
         found = model.scores_of(phrases.take(np.flatnonzero(folds == fold)))

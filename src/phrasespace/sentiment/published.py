@@ -60,7 +60,7 @@ def descend(
     penalty: np.ndarray | float,
     iterations: int,
 ) -> tuple[np.ndarray, int]:
-    """Batch gradient descent on ½ Σ error² + ½ λ Σ |M|²: the best matrices on validation, and when."""
+    """Batch descent on ½ Σ error² + ½ λ Σ |M|²: the best matrices on validation, and when."""
     alpha, beta = _ends(matrices)
     matrices, best, lowest, when = matrices.copy(), matrices.copy(), np.inf, 0
     gradient, shrunk = np.empty_like(matrices), 1 - rate * np.asarray(penalty)
@@ -87,7 +87,7 @@ def descend(
 def fit_gmsm(
     phrases: Phrases, training: Training, *, gradual: bool, identity: bool
 ) -> MatrixScorer:
-    """GMSM, or Grad-GMSM: known word scores go in the top right entries, and short phrases first."""
+    """GMSM, or Grad-GMSM: known word scores in the top right entries, and short phrases first."""
     matrices, settings = _start(phrases, training, 5, identity=identity)
     train, validation = phrases.holding_out(VALIDATION, training.seed)
     penalty = 0.01 if training.penalty is None else training.penalty
@@ -124,17 +124,22 @@ def additive(weights: np.ndarray, size: int = 2) -> np.ndarray:
     return matrices
 
 
-def fit_bag_of_words(phrases: Phrases, training: Training) -> MatrixScorer:
-    """A weight for each word, by ridge regression."""
+def word_weights(phrases: Phrases, targets: np.ndarray, penalty: float = 0.5) -> np.ndarray:
+    """A weight for each word, by ridge regression, so that a phrase's sum is near its target."""
     from scipy.sparse import csr_array
     from scipy.sparse.linalg import lsqr
 
-    texts, level = phrases.texts, float(phrases.gold.mean())
+    texts = phrases.texts
     counts = csr_array(
         (np.ones(len(texts.values)), texts.values, texts.offsets), (len(texts), len(phrases.words))
     )
+    return lsqr(counts, targets, damp=penalty**0.5)[0]
+
+
+def fit_bag_of_words(phrases: Phrases, training: Training) -> MatrixScorer:
+    level = float(phrases.gold.mean())
     penalty = 0.5 if training.penalty is None else training.penalty
-    weights = lsqr(counts, phrases.gold - level, damp=penalty**0.5)[0]
+    weights = word_weights(phrases, phrases.gold - level, penalty)
     return MatrixScorer(
         phrases.words, {"matrices": additive(weights)}, {"offset": level, "penalty": penalty}
     )

@@ -92,7 +92,7 @@ def fit_recurrent(phrases: Phrases, training: Training) -> Recurrent:
     if training.vectors:
         vectors = training.vectors.of_words(phrases.words).astype(float)
         phrases = replace(
-            phrases, texts=phrases.texts.keep(vectors.any(axis=1)[phrases.texts.values])
+            phrases, texts=phrases.texts.keep(np.asarray(vectors.any(axis=1))[phrases.texts.values])
         )
     tensor = random.normal(0, 0.05, (vectors.shape[1] + 1, size + 1, size))
     tensor[-1, :-1] += 0.9 * np.eye(size)
