@@ -51,6 +51,11 @@ def check_choice(option: str, value: str, choices: Iterable[str]) -> None:
         raise InputError(f"Unknown {option} {value!r}. Choose from: {', '.join(names)}.")
 
 
+def check_options(method: str, given: Iterable[str], known: list[str]) -> None:
+    if unknown := [name for name in given if name not in known]:
+        raise InputError(f"{method} has no option {unknown[0]}. It has: {', '.join(known)}.")
+
+
 def check_range(option: str, value: float | None, low: float, high: float = float("inf")) -> None:
     """Refuse a number outside [low, high]. None, an option left unset, passes."""
     if value is not None and not low <= value <= high:

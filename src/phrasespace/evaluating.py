@@ -28,7 +28,7 @@ def _listed(names: PathLike | Iterable[PathLike]) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
-def load_models(models: Any, compose: str | Iterable[str] = ()) -> dict[str, PairScorer]:
+def load_models(models: Any, compose: str | Iterable[str] = (), *, untrained: bool = False) -> dict[str, PairScorer]:
     """Models by the names that they get in a table: each under each composition."""
     if isinstance(models, Mapping):
         named = list(models.items())
@@ -43,6 +43,8 @@ def load_models(models: Any, compose: str | Iterable[str] = ()) -> dict[str, Pai
         name = f"{name} ({number})" if [n for n, _ in named].count(name) > 1 else name
         for how in _listed(compose) or ["default"]:
             loaded[name if how == "default" else f"{name} {how}"] = load_scorer(model, compose=how)
+            if untrained and how == "default" and (start := model.untrained()):
+                loaded[f"{name} untrained"] = start
     return loaded
 
 
@@ -84,7 +86,7 @@ def evaluate(
         raise InputError("There is no set to evaluate on. `phrasespace datasets list` names them.")
     counted = None if space is None else load_space(space)
     evaluation = Evaluation(
-        load_models(models, compose), Bootstrap(resamples, seed), missing, counted
+        load_models(models, compose, untrained=True), Bootstrap(resamples, seed), missing, counted
     )
     results, items = evaluation.run(sets, Crew.of(progress=progress))
     if missing == "fill":

@@ -12,6 +12,7 @@ from phrasespace.encoder.external import External
 from phrasespace.errors import InputError
 from phrasespace.files import PathLike
 from phrasespace.matrices.model import MatrixModel
+from phrasespace.matrices.trained import TrainedMatrices
 from phrasespace.sentiment.methods import open_model
 from phrasespace.sentiment.model import SentimentModel
 from phrasespace.space import Space
@@ -23,6 +24,7 @@ _KINDS: dict[str, Callable[[Folder], PairScorer | SentimentModel]] = {
     "space": Space,
     "vectors": lambda folder: Composed(TrainedWords(folder)),
     "matrices": MatrixModel.open,
+    "word matrices": TrainedMatrices,
     "sentiment": open_model,
 }
 
@@ -78,6 +80,8 @@ def _open(name: str) -> PairScorer | SentimentModel:
         return Composed(FileWords(name))
     folder = Folder.open(name)
     kind = folder.manifest["kind"]
+    if kind == "checkpoint":
+        raise InputError(f"{name} is an unfinished run. Repeat its command with --resume.")
     if kind not in _KINDS:
         raise InputError(f"{name} holds a {kind!r} model, which needs a newer phrasespace.")
     return _KINDS[kind](folder)

@@ -86,7 +86,7 @@ class Folder:
 
     def info(self) -> dict[str, Any]:
         """The part of the manifest that is of use to a person."""
-        shown = ("kind", "format_version", "corpus", "contents", "settings", "sources")
+        shown = ("kind", "format_version", "corpus", "contents", "settings", "training", "sources")
         return {name: deepcopy(self.manifest[name]) for name in shown if name in self.manifest}
 
     def _map(self, name: str) -> mmap.mmap:
@@ -102,6 +102,11 @@ class Folder:
         np.lib.format.read_magic(header)
         shape, _, dtype = np.lib.format.read_array_header_1_0(header)
         return np.frombuffer(buffer, dtype, offset=header.tell()).reshape(shape)
+
+    def release(self, name: str) -> None:
+        """Hand back the pages of an array that were read, so that a long pass holds few."""
+        if hasattr(mmap, "MADV_DONTNEED"):
+            self._map(f"{name}.npy").madvise(mmap.MADV_DONTNEED)
 
     def table(self, name: str, columns: list[str] | None = None) -> pl.DataFrame:
         return pl.read_parquet(self._map(f"{name}.parquet")[:], columns=columns)

@@ -1,14 +1,20 @@
-"""`train`: learn another kind of model from a space."""
+"""`train` and `distill`: learn another kind of model from a space, or from a teacher."""
 
+from inspect import signature
 from typing import Any
 
-from phrasespace.errors import check_choice
+from phrasespace.corpus.sources import Corpus
+from phrasespace.errors import check_choice, check_options, require
 from phrasespace.files import PathLike
 from phrasespace.loading import load, load_space
 from phrasespace.space import Space
 from phrasespace.storage import check_target
 from phrasespace.vectors import word2vec
 from phrasespace.work import Crew
+
+MATRIX_METHODS = ("cosmo", "pmi", "joint", "cmow", "hybrid")
+METHODS = ("ordered", *MATRIX_METHODS, "lms", *word2vec.METHODS)
+_OTHER_NAMES = {"skip-gram": "skipgram", "cmow-hybrid": "hybrid", "lms-treelstm": "lms"}
 
 
 def train(
@@ -20,14 +26,33 @@ def train(
     progress: bool = True,
     **options: Any,
 ) -> Any:
-    """Train skipgram, cbow or fasttext on a space, save the model at `path`, and return it.
+    """Train a model on a space, save it at `path`, and return it.
 
-    The options are `phrases` (more phrases to keep as tokens), `vector_size`, `window`, `epochs`,
-    `negative`, `min_count` and `seed`. gensim repeats a result exactly only with one worker.
+    The options are those of `phrasespace train`. One that a method lacks is refused, with a list
+    of those that it has. Only one worker repeats a result exactly.
     """
-    method = method.lower().replace("-", "")
-    check_choice("method", method, word2vec.METHODS)
-    check_target(path, "vectors")
-    crew = Crew.of(workers, progress=progress)
-    word2vec.train_word2vec(method, load_space(space).words, path, crew, **options)
+    method = method.lower().replace("_", "-")
+    method = _OTHER_NAMES.get(method, method)
+    check_choice("method", method, METHODS)
+    crew, words = Crew.of(workers, progress=progress), load_space(space).words
+    options = {name: value for name, value in options.items() if value is not None}
+    # Trainers import Numba or PyTorch, so each is imported only when it is used.
+    if method == "ordered":
+        from phrasespace.matrices.ordered.from_corpus import train_ordered
+
+        train_ordered(words, path, crew, **options)
+    elif method in MATRIX_METHODS:
+        from phrasespace.matrices.training.methods import train_matrices
+
+        train_matrices(method, words.index, path, crew, **options)
+    elif method == "lms":
+        require("torch", "train")
+        from phrasespace.matrices.training.lms import train_lms
+
+        train_lms(words, path, crew, **options)
+    else:
+        parameters = signature(word2vec.train_word2vec).parameters.values()
+        check_options(method, options, [p.name for p in parameters if p.kind is p.KEYWORD_ONLY])
+        check_target(path, "vectors")
+        word2vec.train_word2vec(method, words, path, crew, **options)
     return load(path)

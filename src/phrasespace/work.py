@@ -61,6 +61,7 @@ def _compile(function: Callable[Arguments, Result]) -> Callable[Arguments, Resul
 
     # Sums may be reordered, which lets them use vector instructions.
     options: dict[str, Any] = {"nogil": True, "fastmath": {"reassoc", "contract"}}
+    options["error_model"] = "numpy"  # A test for dividing by zero would stop that too.
     try:
         return numba.njit(function, cache=True, **options)
     except RuntimeError:  # There is no folder that the cache can be written to.
@@ -119,10 +120,10 @@ class Crew:
                 yield result
 
     @contextmanager
-    def bar(self, description: str, total: int | None) -> Iterator[Callable[[int], None]]:
-        """A progress bar, as a function that takes the amount done so far."""
+    def bar(self, description: str, total: int | None) -> Iterator[Callable[..., None]]:
+        """A progress bar, as a function that takes the amount done so far, and any note."""
         if not self.progress:
-            yield lambda done: None
+            yield lambda done, note="": None
             return
         from rich import progress
         from rich.console import Console
@@ -132,14 +133,15 @@ class Crew:
             progress.BarColumn(),
             progress.TaskProgressColumn(),
             progress.TimeElapsedColumn(),
+            progress.TextColumn("{task.fields[note]}", markup=False),
             console=Console(stderr=True),
             refresh_per_second=4,
             redirect_stdout=False,
         )
-        task = display.add_task(description, total=total)
+        task = display.add_task(description, total=total, note="")
         with display:
             try:
-                yield lambda done: display.update(task, completed=done)
+                yield lambda done, note="": display.update(task, completed=done, note=note)
             except BaseException:
                 display.disable = not display.console.is_terminal
                 display.remove_task(task)

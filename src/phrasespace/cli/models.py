@@ -8,15 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 import phrasespace
+from phrasespace.cli import training  # noqa: F401
 from phrasespace.cli.common import (
     COMPOSE_HELP,
     Account,
     Encoding,
     Format,
-    Seed,
-    SpacePath,
     Top,
-    Workers,
     app,
     say,
     show,
@@ -149,41 +147,6 @@ def encode(
         progress=True,
     )
     say(f"Wrote {output}: {counted(rows, 'row')} of {size} dimensions.")
-
-
-@app.command()
-def train(
-    method: Annotated[str, Argument(help="skipgram, cbow or fasttext.")],
-    space: SpacePath,
-    output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The folder to write.")],
-    phrases: Annotated[
-        Path | None, Option(metavar="FILE", help="More phrases to keep as tokens, one a line.")
-    ] = None,
-    vector_size: Annotated[int, Option(help="Dimensions.")] = 300,
-    window: Annotated[int, Option(help="Tokens on each side.")] = 5,
-    epochs: Annotated[int, Option(help="Passes over the corpus.")] = 5,
-    negative: Annotated[int, Option(help="Negative samples for each positive one.")] = 5,
-    min_count: Annotated[int, Option(help="Keep tokens seen this often.")] = 5,
-    encoding: Encoding = "utf-8",
-    seed: Seed = 0,
-    workers: Workers = None,
-) -> None:
-    """Train word and phrase vectors on a space, with gensim."""
-    model = phrasespace.train(
-        method,
-        space,
-        output,
-        phrases=read_list(phrases, encoding) if phrases else (),
-        vector_size=vector_size,
-        window=window,
-        epochs=epochs,
-        negative=negative,
-        min_count=min_count,
-        seed=seed,
-        workers=workers,
-    )
-    words, joined = (model.info()["contents"][f"{kind}_vectors"] for kind in ("word", "phrase"))
-    say(f"Wrote {output}: {counted(words, 'word')} and {counted(joined, 'phrase')}.")
 
 
 @app.command()

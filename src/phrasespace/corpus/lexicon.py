@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from enum import IntEnum
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,8 +14,7 @@ from phrasespace.ragged import Ragged, offsets_of
 from phrasespace.storage import Folder
 
 UNKNOWN = -3
-# What a model copies from its space, to read text as the space does.
-LEXICON_FILES = ("words.parquet", "spellings.parquet", "word_flags.npy", "word_verbs.npy")
+_FILES = ("words.parquet", "spellings.parquet", "word_flags.npy", "word_verbs.npy")
 # Languages where a compound's head comes first, as in "carte bleue".
 HEAD_FIRST = frozenset("ar ast ca cy es fa fr ga gd gl he id it ms pt ro sq sw tl vi".split())
 
@@ -127,3 +127,11 @@ class Lexicon:
         near = (words.str.len_chars().cast(pl.Int64) - len(spelling)).abs() <= 1
         close = get_close_matches(spelling[:100], words.filter(near).to_list(), cutoff=0.75)
         return f" Did you mean {' or '.join(map(repr, close))}?" if close else ""
+
+
+def copy_lexicon(lexicon: Lexicon, folder: Folder, settings: dict[str, Any]) -> None:
+    """Give a new model what it needs to read text as its space does, beside its own settings."""
+    for name in _FILES:
+        folder.copy_from(lexicon.folder, name)
+    folder.manifest |= {name: lexicon.folder.manifest[name] for name in ("corpus", "sources")}
+    folder.manifest["settings"] = {"language": lexicon.language, "lemmas": lexicon.lemmas} | settings

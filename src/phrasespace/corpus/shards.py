@@ -54,7 +54,7 @@ def write_shard(shard: Shard, folder: Folder, language: str, parser: str | None)
         sources = [sources[number] for number, _ in sentences]
         pieces, raw = [piece for _, piece in sentences], False
     if raw:
-        ids, forms, starts = _running_text(pieces, language)
+        ids, forms, starts = running_text(pieces, language)
     else:
         ids, forms, starts, heads = _sentences(pieces, language)
         folder.save_array(f"{shard.number}-heads", heads)
@@ -73,7 +73,7 @@ def write_shard(shard: Shard, folder: Folder, language: str, parser: str | None)
     return len(ids)
 
 
-def _running_text(pieces: list[Piece], language: str) -> tuple[np.ndarray, pl.Series, np.ndarray]:
+def running_text(pieces: list[Piece], language: str) -> tuple[np.ndarray, pl.Series, np.ndarray]:
     """Token ids with a break between sentences, their forms, and where each piece starts."""
     texts = [tokens.BREAK * (name is not None) + cast(str, text) for name, text in pieces]
     flat, sizes = tokens.tokenise(tokens.series([*texts, tokens.BREAK]), language)

@@ -27,6 +27,10 @@ class PairScorer(ABC):
         """What this is: its kind, and its size, settings, seed and sources where it has them."""
         return {"kind": type(self).__name__}
 
+    def untrained(self) -> "PairScorer | None":
+        """The model as it was before training, where that is kept as a control."""
+        return None
+
     def ignoring_case(self) -> "PairScorer":
         """This model, with each word read as its commonest form in any letter case."""
         return self

@@ -89,10 +89,15 @@ class MatrixModel(Encoder):
             "settings": {"readout": self.readout, "splitting": self.splitting},
         }
 
+    def _split(self, texts: list[str]) -> tuple[Ragged, pl.Series, np.ndarray]:
+        """Each text as ids into its distinct symbols, and each of those's row, or less than 0."""
+        split, distinct = symbols.split(texts, self.splitting)
+        return split, distinct, self.alphabet.find(distinct)
+
     def _find(self, texts: list[str]) -> tuple[Ragged, np.ndarray, pl.Series]:
         """Each text's known symbols as rows; and the unknown ones, with their texts' numbers."""
-        split, distinct = symbols.split(texts, self.splitting)
-        rows = self.alphabet.find(distinct)[split.values]
+        split, distinct, rows = self._split(texts)
+        rows = rows[split.values].astype(np.int64)
         unknown = rows < 0
         known = Ragged(rows, split.offsets).keep(~unknown)
         return known, split.rows[unknown], distinct.gather(split.values[unknown])

@@ -9,9 +9,21 @@ from phrasespace.work import Kernel
 
 
 class Adam:
-    def __init__(self, parameters: Mapping[str, np.ndarray]) -> None:
-        self.parameters, self.steps = parameters, 0
-        self._moments = {name: np.zeros((2, *p.shape), p.dtype) for name, p in parameters.items()}
+    """`state` is what `Adam.start` gave, for a run that keeps it in its checkpoints."""
+
+    def __init__(
+        self, parameters: Mapping[str, np.ndarray], state: Mapping[str, np.ndarray] | None = None
+    ) -> None:
+        self.parameters, self._state = parameters, state or self.start(parameters)
+
+    @staticmethod
+    def start(parameters: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+        moments = {f"{n}_moments": np.zeros((2, *p.shape), p.dtype) for n, p in parameters.items()}
+        return moments | {"steps": np.zeros(1, np.int64)}
+
+    @property
+    def steps(self) -> int:
+        return int(self._state["steps"][0])
 
     def step(
         self,
@@ -22,12 +34,12 @@ class Adam:
         decay: Mapping[str, float] | None = None,
     ) -> None:
         """A gradient named in `rows` is for those rows only. `decay` shrinks what is updated."""
-        self.steps += 1
+        self._state["steps"][0] += 1
         size = rate * (1 - 0.99**self.steps) ** 0.5 / (1 - 0.9**self.steps)
         for name, gradient in gradients.items():
             values = self.parameters[name].reshape(len(self.parameters[name]), -1)
             chosen = rows[name] if rows and name in rows else np.arange(len(values))
-            first, second = self._moments[name].reshape(2, *values.shape)
+            first, second = self._state[f"{name}_moments"].reshape(2, *values.shape)
             gradient = np.ascontiguousarray(gradient, values.dtype).reshape(
                 len(chosen), values.shape[1]
             )
@@ -46,7 +58,7 @@ def _update(
     kept: np.float32,
 ) -> None:
     for at in range(len(rows)):
-        row = rows[at]
+        row = np.uint64(rows[at])
         for j in range(values.shape[1]):
             g = gradient[at, j]
             mean = first[row, j] + np.float32(0.1) * (g - first[row, j])

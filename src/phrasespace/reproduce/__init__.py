@@ -9,11 +9,11 @@ import polars as pl
 from phrasespace.errors import check_choice, check_range
 from phrasespace.files import PathLike
 from phrasespace.render import plots
-from phrasespace.reproduce import bird, sentiment, talk
-from phrasespace.reproduce.recipe import Inputs, Recipe
+from phrasespace.reproduce import bird, sentiment, talk, word_matrices
+from phrasespace.reproduce.recipe import DEFAULT_SIZE, Inputs, Recipe
 from phrasespace.space import Space
 
-RECIPES: dict[str, Recipe] = sentiment.RECIPES | bird.RECIPES | talk.RECIPES
+RECIPES: dict[str, Recipe] = sentiment.RECIPES | bird.RECIPES | word_matrices.RECIPES | talk.RECIPES
 
 
 def recipes() -> pl.DataFrame:
@@ -41,6 +41,7 @@ def run(
     data: PathLike | None = None,
     seed: int = 0,
     largest: int = 300,
+    size: int = DEFAULT_SIZE,
     plot: PathLike | None = None,
     progress: bool = False,
 ) -> pl.DataFrame:
@@ -48,10 +49,11 @@ def run(
     chosen = recipe(name)
     check_range("seed", seed, 0)
     check_range("largest", largest, 5)
+    check_range("size", size, 10_000)
     if plot:
         plots.check_file(plot)
     others = models if isinstance(models, list | tuple) else [models]
-    table = chosen.run(Inputs(space, others, data, seed, largest, progress))
+    table = chosen.run(Inputs(space, others, data, seed, largest, progress, size))
     if plot:
         plots.save(chosen.plot(table, chosen.title), plot)
     return table

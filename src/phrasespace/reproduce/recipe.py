@@ -18,6 +18,8 @@ from phrasespace.loading import load_space
 from phrasespace.render import plots
 from phrasespace.space import Space
 
+DEFAULT_SIZE = 1_000_000
+
 
 @dataclass
 class Inputs:
@@ -28,6 +30,8 @@ class Inputs:
     # Rows for matrices larger than this are left out, since they take long.
     largest: int = 300
     progress: bool = False
+    # Models are trained on an even sample of this many words.
+    size: int = DEFAULT_SIZE
 
     @cached_property
     def space(self) -> Space:

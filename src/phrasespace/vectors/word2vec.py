@@ -10,7 +10,7 @@ import polars as pl
 
 from phrasespace.corpus.candidates import LONGEST, WORD_COLUMNS
 from phrasespace.corpus.index import Index
-from phrasespace.corpus.lexicon import LEXICON_FILES
+from phrasespace.corpus.lexicon import copy_lexicon
 from phrasespace.corpus.tokens import PUNCTUATION
 from phrasespace.encoder import Texts, as_texts
 from phrasespace.errors import InputError, check_range, counted, require, some, warn
@@ -29,7 +29,7 @@ _MOST_BUCKETS = 500_000
 
 def train_word2vec(
     method: str,
-    words: SpaceWords,
+    space: SpaceWords,
     path: PathLike,
     crew: Crew,
     *,
@@ -39,6 +39,7 @@ def train_word2vec(
     epochs: int = 5,
     negative: int = 5,
     min_count: int = 5,
+    words: int | None = None,
     seed: int = 0,
 ) -> None:
     """Save a model with a vector for each word, the space's commonest phrases and `phrases`."""
@@ -46,18 +47,20 @@ def train_word2vec(
     options: dict[str, Any] = {**sizes, "min_count": min_count}
     for name, value in options.items():
         check_range(name, value, 1, 10**9 if name == "min_count" else 2000)
+    check_range("words", words, 1)
     check_range("seed", seed, 0, 2**31)
-    gensim, index = require("gensim.models", "gensim"), words.index
-    table, wanted = _phrases_to_join(words, list(as_texts(phrases)))
+    gensim, index = require("gensim.models", "gensim"), space.index
+    share = min((words or np.inf) / index.postings.offsets[-1], 1)
+    table, wanted = _phrases_to_join(space, list(as_texts(phrases)))
     keys = pl.concat([index.words["word"], table["key"]])
     always = set(table.filter(wanted)["key"])
     if method == "fasttext":
-        options |= {"min_n": 3, "max_n": 6, "bucket": min(10 * words.model.size, _MOST_BUCKETS)}
+        options |= {"min_n": 3, "max_n": 6, "bucket": min(10 * space.model.size, _MOST_BUCKETS)}
 
     with writing(path, "vectors") as folder:
         scratch = folder.scratch("text")
         text = scratch.path / "corpus.txt"
-        _write_text(index, table, wanted, keys, text, crew)
+        _write_text(index, table, wanted, keys, text, share, crew)
         model = (gensim.FastText if method == "fasttext" else gensim.Word2Vec)(
             sg=int(method != "cbow"), seed=seed, workers=crew.workers, **options
         )
@@ -77,11 +80,8 @@ def train_word2vec(
             )
         scratch.discard()
         _save(folder, index, table, keys, model.wv)
-        settings = {"method": method, **options, "seed": seed, "workers": crew.workers}
-        folder.manifest["settings"] = {
-            "language": index.language,
-            "lemmas": index.lemmas,
-        } | settings
+        settings = {"method": method, **options, "words": words, "seed": seed, "workers": crew.workers}
+        copy_lexicon(index, folder, settings)
 
 
 def _epoch_counter(show: Callable[[int], None]) -> Any:
@@ -112,7 +112,7 @@ def _phrases_to_join(words: SpaceWords, extra: list[str]) -> tuple[pl.DataFrame,
 
 
 def _write_text(
-    index: Index, table: pl.DataFrame, wanted: np.ndarray, keys: pl.Series, path: Path, crew: Crew
+    index: Index, table: pl.DataFrame, wanted: np.ndarray, keys: pl.Series, path: Path, share: float, crew: Crew
 ) -> None:
     """The corpus as keys, a sentence a line. The user's phrases come first, then the longest."""
     phrases = [np.trim_zeros(row + 1, "b") - 1 for row in table.select(WORD_COLUMNS).to_numpy()]
@@ -135,6 +135,7 @@ def _write_text(
             ranked = np.argsort(priority[here], kind="stable")
             chosen = rows[here][ranked]
             _join(ids, starts[here][ranked] - first, lengths[chosen], chosen + len(index.counts))
+            ids = ids[: round(len(ids) * share)]
             file.write(spaced.gather(ids[ids != PUNCTUATION]).str.join("").item().encode())
             first = stop
 
@@ -159,8 +160,6 @@ def _join(ids: np.ndarray, starts: np.ndarray, lengths: np.ndarray, phrases: np.
 def _save(folder: Folder, index: Index, table: pl.DataFrame, keys: pl.Series, trained: Any) -> None:
     if not np.isfinite(trained.vectors).all():
         raise InputError("Training diverged, and nothing was saved.")
-    for name in LEXICON_FILES:
-        folder.copy_from(index.folder, name)
     rows = keys.replace_strict(trained.key_to_index, default=NO_ROW, return_dtype=pl.Int32)
     labels = pl.concat([index.words["written"], table["phrase"]])
     entries = pl.DataFrame({"row": rows, "key": keys, "label": labels}).filter(pl.col("row") >= 0)
@@ -174,8 +173,6 @@ def _save(folder: Folder, index: Index, table: pl.DataFrame, keys: pl.Series, tr
     folder.save_array("counts", trained.expandos["count"].astype(np.int64))
     if hasattr(trained, "vectors_ngrams"):
         folder.save_array("subwords", trained.vectors_ngrams)
-    folder.manifest["corpus"] = index.folder.manifest["corpus"]
-    folder.manifest["sources"] = index.folder.manifest["sources"]
     folder.manifest["contents"] = {
         "word_vectors": len(entries) - phrases["row"].n_unique(),
         "phrase_vectors": phrases["row"].n_unique(),

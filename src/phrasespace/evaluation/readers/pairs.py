@@ -107,8 +107,8 @@ def read_snli(path: Path) -> pl.DataFrame:
                 except (ValueError, LookupError, TypeError, AttributeError) as error:
                     raise at_line(path, line, f"this is not an SNLI record: {error}") from error
                 if label != "-":
-                    rows.append((first, second, float(label == "entailment"), label, *parses))
-    more = dict.fromkeys(["label", "parse_1", "parse_2"], pl.String)
+                    rows.append((first, second, float(label == "entailment"), label, *parses, line))
+    more = dict.fromkeys(["label", "parse_1", "parse_2"], pl.String) | {"line": pl.Int64}
     return pl.DataFrame(rows, SCHEMA | more, orient="row")
 
 

@@ -1,0 +1,80 @@
+"""Commands that train a model."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import phrasespace
+from phrasespace.cli.common import Data, Encoding, Seed, SpacePath, Workers, app, say
+from phrasespace.files import read_list
+
+METHODS = (
+    "ordered; word matrices: cosmo, pmi, joint, cmow, hybrid or lms; word vectors: skipgram, cbow "
+    "or fasttext."
+)
+Output = Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The folder to write.")]
+Epochs = Annotated[int | None, Option(help="Passes over the data.")]
+Rate = Annotated[float | None, Option(help="The step size.")]
+Resume = Annotated[bool, Option("--resume", help="Go on from the last checkpoint.")]
+Dimensions = Annotated[int | None, Option(help="Dimensions.")]
+NoOrder = Annotated[bool, Option("--no-order", help="Only add the words, as a control.")]
+
+
+def _report(output: Path, model: Any) -> None:
+    facts = model.info()
+    sizes = ", ".join(f"{name.replace('_', ' ')} {n:,}" for name, n in facts["contents"].items())
+    say(f"Wrote {output}: {sizes}.")
+    if record := facts.get("training"):
+        early = f", and stopped early, at epoch {record['epochs']}" * record["stopped_early"]
+        say(
+            f"The held-out loss went from {record['untrained_loss']:.4g} to "
+            f"{record['held_out_loss']:.4g}{early}."
+        )
+
+
+@app.command()
+def train(
+    method: Annotated[str, Argument(help=METHODS)],
+    space: SpacePath,
+    output: Output,
+    epochs: Epochs = None,
+    learning_rate: Rate = None,
+    words: Annotated[int | None, Option(help="Train on an even sample of so many words.")] = None,
+    vocabulary: Annotated[int | None, Option(help="Keep this many of the commonest words.")] = None,
+    size: Annotated[int | None, Option(help="The rows of a word's matrix.")] = None,
+    vector_size: Dimensions = None,
+    window: Annotated[int | None, Option(help="Words on each side.")] = None,
+    negative: Annotated[int | None, Option(help="Negative samples for each positive.")] = None,
+    objective: Annotated[str | None, Option(help="cosmo: repaired or published.")] = None,
+    context: Annotated[str | None, Option(help="The window: symmetric or asymmetric.")] = None,
+    negatives: Annotated[str | None, Option(help="As published: asymmetric or symmetric.")] = None,
+    centres: Annotated[int | None, Option(help="Centres drawn from each sentence.")] = None,
+    batch_size: Annotated[int | None, Option(help="Sentences, bigrams or pairs in a step.")] = None,
+    smoothing: Annotated[float | None, Option(help="Negatives follow counts to this power.")] = None,
+    sample: Annotated[float | None, Option(help="Thin out words above this frequency.")] = None,
+    start: Annotated[str | None, Option(help="The first noise: normal, narrow or uniform.")] = None,
+    pmi_weight: Annotated[float | None, Option(help="joint: the regression's weight.")] = None,
+    no_order: NoOrder = False,
+    pairs: Annotated[Path | None, Option(metavar="FILE", help="lms: SNLI's JSON Lines.")] = None,
+    phrases: Annotated[
+        Path | None, Option(metavar="FILE", help="Word vectors: more phrases to keep as tokens.")
+    ] = None,
+    min_count: Annotated[int | None, Option(help="Word vectors: keep tokens this common.")] = None,
+    patience: Annotated[int | None, Option(help="Checks without a gain before it stops.")] = None,
+    resume: Resume = False,
+    data: Data = None,
+    encoding: Encoding = "utf-8",
+    seed: Seed = 0,
+    workers: Workers = None,
+) -> None:
+    """Train an encoder on a space. Each method has its own defaults, and only some options."""
+    options = dict(locals())
+    for name in ("method", "space", "output", "no_order", "encoding"):
+        del options[name]
+    options |= {
+        "order": False if no_order else None,
+        "resume": resume or None,
+        "phrases": read_list(phrases, encoding) if phrases else None,
+    }
+    _report(output, phrasespace.train(method, space, output, **options))

@@ -1,0 +1,1 @@
+"""The order-aware encoder: block-triangular word matrices, from a corpus or from a teacher."""

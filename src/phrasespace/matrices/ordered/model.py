@@ -1,0 +1,94 @@
+"""The ordered encoder. Using it needs neither PyTorch nor a tokenizer library."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from phrasespace.encoder import Embedded, Encoder, unit
+from phrasespace.errors import InputError, UnknownTermError
+from phrasespace.files import PathLike
+from phrasespace.matrices.ordered import recurrence
+from phrasespace.matrices.ordered.pieces import INSIDE, Cut, Pieces
+from phrasespace.matrices.ordered.recurrence import Shape
+from phrasespace.ragged import Ragged
+from phrasespace.storage import Folder, writing
+from phrasespace.work import Crew, worth_compiling
+
+KIND = "ordered"
+# Each thread takes this many texts at a time.
+_TEXTS_AT_ONCE = 2500
+
+
+class OrderedEncoder(Encoder):
+    """A text's vector is the total in the first row of the product of its words' matrices."""
+
+    batch = 200_000
+
+    def __init__(self, folder: Folder) -> None:
+        self.folder, self.shape = folder, Shape(**folder.manifest["shape"])
+        self.table, self.factors = folder.array("table"), folder.array("factors")
+        characters = Ragged(folder.array("character_forms"), folder.array("character_starts"))
+        self.pieces = Pieces(characters, folder.array("slots"))
+        self.crew, self._quick = Crew.of(), None
+
+    def __repr__(self) -> str:
+        return f"<ordered encoder: {len(self.table):,} words, {self.shape.total} dimensions>"
+
+    def info(self) -> dict[str, Any]:
+        return self.folder.info()
+
+    @cached_property
+    def labels(self) -> pl.Series:
+        return self.folder.table("words")["word"]
+
+    def matrix(self, word: str) -> np.ndarray:
+        """A word's full matrix. That of a word in several pieces is the product of theirs."""
+        cut = self.pieces.cut([word])
+        if len(cut.unknown) or not len(rows := cut.rows[0]):
+            raise UnknownTermError(f"The model has no matrix for {word!r:.60}.")
+        sizes = [self.shape.added, self.shape.memory, self.shape.memory]
+        product = np.eye(1 + self.shape.memory + self.shape.total)
+        for row, (*scales, gate) in zip(self.table[rows], self.factors[rows], strict=True):
+            product = product @ self.shape.matrix(row * np.repeat(scales, sizes), gate)
+        return product
+
+    def _totals(self, texts: Ragged, out: np.ndarray) -> np.ndarray:
+        recurrence.run(texts, self.table, self.factors, self.shape, out)
+        return out
+
+    def embed(self, texts: list[str]) -> Embedded:
+        vectors = np.empty((len(texts), self.shape.total), np.float32)
+
+        def fill(first: int) -> Cut:
+            part = slice(first, first + _TEXTS_AT_ONCE)
+            cut = self.pieces.cut(texts[part])
+            self._totals(cut.rows, vectors[part])
+            # Marks alone must not pass for the meaning of words that are unknown.
+            doubtful = cut.rows.take(cut.unknown)
+            only_marks = doubtful.sums(self._is_word[doubtful.values]) == 0
+            vectors[part][cut.unknown[only_marks]] = np.nan
+            vectors[part][cut.rows.sizes == 0] = np.nan
+            return cut._replace(unknown=cut.unknown + first)
+
+        cuts = list(self.crew.map(fill, range(0, max(len(texts), 1), _TEXTS_AT_ONCE)))
+        rows, words = zip(*(cut.skipped() for cut in cuts), strict=True)
+        return Embedded(vectors, np.concatenate(rows), pl.concat(words))
+
+    @cached_property
+    def _is_word(self) -> np.ndarray:
+        return self.labels.str.contains(r"[\p{L}\p{N}]").to_numpy()
+
+    def vocabulary(self) -> Sequence[tuple[pl.Series, np.ndarray]]:
+        """The whole words. One word alone has only its b."""
+        vectors = np.zeros((len(self.table), self.shape.total), np.float32)
+        vectors[:, : self.shape.added] = self.table[:, : self.shape.added]
+        vectors[~self._is_word | self.labels.str.starts_with(INSIDE).to_numpy()] = 0
+        return [(self.labels, unit(vectors))]
+
+    def own_entries(self, texts: list[str]) -> Sequence[Sequence[int]]:
+        rows = self.pieces.cut(texts).rows
+        return [rows[text].tolist() for text in range(len(texts))]
