@@ -50,7 +50,9 @@ def torch_speed(objective, loss, optimiser):
     table = torch.nn.Embedding.from_pretrained(table.flatten(1), freeze=False)
     optimiser, random = optimiser(table.parameters(), 0.0003), np.random.default_rng(0)
     batches = list(objective.batches(objective.examples(0, 0)))[:3]
-    ready = [[torch.from_numpy(x).long() for x in objective.batch(each, random)] for each in batches]
+    ready = [
+        [torch.from_numpy(x).long() for x in objective.batch(each, random)] for each in batches
+    ]
 
     def rows(ids):
         return table(ids).unflatten(-1, (20, 20))
@@ -92,7 +94,9 @@ def main():
             ours = words / timed(lambda o=objective, c=checkpoint: loop.train(o, c, crew))[1]
             peer = torch_speed(objective, loss, optimiser)
             speeds = {"words/s": round(ours), "PyTorch": round(peer), "gensim": round(gensim)}
-            rows.append({"method": name, **speeds, "× PyTorch": ours / peer, "× gensim": ours / gensim})
+            rows.append(
+                {"method": name, **speeds, "× PyTorch": ours / peer, "× gensim": ours / gensim}
+            )
     report(rows)
 
 

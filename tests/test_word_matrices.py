@@ -77,7 +77,10 @@ def test_a_published_window_has_context_matrices_and_the_outside_one(objective):
     model = objective("cosmo", objective="published")
     chains, _ = model.batch(Ragged.of([np.array([7, 8], np.int32)]), np.random.default_rng(0))
     outside = model.outside
-    assert chains.tolist() == [[outside, outside, 7, 58, outside], [outside, 57, 8, outside, outside]]
+    assert chains.tolist() == [
+        [outside, outside, 7, 58, outside],
+        [outside, 57, 8, outside, outside],
+    ]
 
 
 def test_the_repaired_gradient_matches_autograd(torch, objective):
@@ -104,7 +107,9 @@ def test_the_cmow_gradient_matches_autograd(torch, objective, method):
     for chain, rows in zip(chains, targets, strict=True):
         scores = (table[rows] * product(torch, table, chain)).sum((1, 2))
         if method == "hybrid":
-            scores = scores + (table[rows + 100] * table[chain[chain >= 0] + 100].sum(0)).sum((1, 2))
+            scores = scores + (table[rows + 100] * table[chain[chain >= 0] + 100].sum(0)).sum(
+                (1, 2)
+            )
         loss -= torch.nn.functional.logsigmoid(scores[0])
         loss -= torch.nn.functional.logsigmoid(-scores[1:]).mean()
     found, rows, sink = model.gradient(start, chains, targets, 1.0)
@@ -214,7 +219,7 @@ def test_a_resumed_run_gives_the_same_bytes(space, tmp_path, monkeypatch, method
 
 def test_divergence_keeps_the_last_good_checkpoint(space, tmp_path, monkeypatch):
     options = SMALL | {"epochs": 3}
-    with pytest.raises(PhrasespaceError, match=r"diverged.*Nothing was saved"):
+    with pytest.raises(PhrasespaceError, match=r"diverged.*No checkpoint was saved"):
         phrasespace.train("cosmo", space, tmp_path / "m", learning_rate=100.0, **options)
     with monkeypatch.context() as patch:
         interrupt_after_a_checkpoint(patch)
@@ -253,7 +258,9 @@ def test_impossible_settings_are_refused_before_training(space, tmp_path, method
 
 def test_the_commands_take_a_trained_model(space, tmp_path, command, write):
     model = tmp_path / "m"
-    said = command("train", "cosmo", space.path, "-o", model, "--size", 6, "--objective", "published")
+    said = command(
+        "train", "cosmo", space.path, "-o", model, "--size", 6, "--objective", "published"
+    )
     assert "held-out loss went from" in said.stderr
     pairs = write("pairs.csv", "owl,hawk,5\nowl,pool,1\nred dye,tint,4\nlap,moon,2\nfee,egg,0\n")
     rows = json.loads(command("evaluate", model, "--on", pairs, "--format", "json").stdout)

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from phrasespace.encoder import Encoder as Encoder
     from phrasespace.errors import PhrasespaceError as PhrasespaceError
     from phrasespace.errors import PhrasespaceWarning as PhrasespaceWarning
+    from phrasespace.estimator import PhraseVectorizer as PhraseVectorizer
     from phrasespace.estimator import SentimentRegressor as SentimentRegressor
     from phrasespace.evaluating import evaluate as evaluate
     from phrasespace.evaluation.datasets import read_dataset as read_dataset
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from phrasespace.phrase_sentiment import cross_validate_sentiment as cross_validate_sentiment
     from phrasespace.phrase_sentiment import fit_sentiment as fit_sentiment
     from phrasespace.space import Space as Space
+    from phrasespace.training import distill as distill
     from phrasespace.training import train as train
 
 __version__ = "0.1.0"
@@ -28,12 +30,14 @@ _MODULES = {
     "demo": "demos",
     "load": "loading",
     "train": "training",
+    "distill": "training",
     "evaluate": "evaluating",
     "read_dataset": "evaluation.datasets",
     "read_trees": "corpus.sentences",
     "fit_sentiment": "phrase_sentiment",
     "cross_validate_sentiment": "phrase_sentiment",
     "SentimentRegressor": "estimator",
+    "PhraseVectorizer": "estimator",
     "MatrixModel": "matrices.model",
     "Space": "space",
     "Encoder": "encoder",

@@ -1,12 +1,14 @@
-"""A scikit-learn regressor from phrases to scores."""
+"""For scikit-learn: a regressor from phrases to scores, and a transformer to vectors."""
 
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from phrasespace.encoder import Encoder
 from phrasespace.errors import InputError, warn
+from phrasespace.loading import load_scorer
 from phrasespace.phrase_sentiment import fit_sentiment
 
 
@@ -20,7 +22,42 @@ def _texts(X: Any) -> list[Any]:
     return array.ravel().tolist()
 
 
-class SentimentRegressor(RegressorMixin, BaseEstimator):
+class _OnTexts(BaseEstimator):
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+
+class PhraseVectorizer(TransformerMixin, _OnTexts):
+    """Texts to vectors, by any encoder that `load` opens. Nothing is fitted.
+
+    Most estimators refuse NaN, so a text with no known word gets zeros, with a warning.
+    """
+
+    def __init__(
+        self, model: Any, *, compose: str | None = None, normalize_embeddings: bool = True
+    ) -> None:
+        self.model, self.compose, self.normalize_embeddings = model, compose, normalize_embeddings
+
+    def fit(self, X: Any = None, y: Any = None) -> "PhraseVectorizer":
+        encoder = load_scorer(self.model, compose=self.compose)
+        if not isinstance(encoder, Encoder):
+            raise InputError(f"{self.compose} compares two texts, and gives neither a vector.")
+        self.encoder_ = encoder
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        vectors = self.encoder_.encode(_texts(X), normalize_embeddings=self.normalize_embeddings)
+        return np.nan_to_num(vectors, copy=False)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        size = self.encoder_.get_sentence_embedding_dimension()
+        return np.array([f"phrasespace{number}" for number in range(size)], object)
+
+
+class SentimentRegressor(RegressorMixin, _OnTexts):
     """Any sentiment method. A phrase without a score gets the training mean, with a warning."""
 
     def __init__(
@@ -40,11 +77,6 @@ class SentimentRegressor(RegressorMixin, BaseEstimator):
         self.method, self.vectors, self.parse = method, vectors, parse
         self.size, self.iterations, self.learning_rate = size, iterations, learning_rate
         self.penalty, self.noise, self.seed, self.workers = penalty, noise, seed, workers
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.two_d_array = True, False
-        return tags
 
     def fit(self, X: Any, y: Any) -> "SentimentRegressor":
         phrases, scores = _texts(X), np.ravel(y).tolist()

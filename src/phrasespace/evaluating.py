@@ -28,7 +28,9 @@ def _listed(names: PathLike | Iterable[PathLike]) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
-def load_models(models: Any, compose: str | Iterable[str] = (), *, untrained: bool = False) -> dict[str, PairScorer]:
+def load_models(
+    models: Any, compose: str | Iterable[str] = (), *, untrained: bool = False
+) -> dict[str, PairScorer]:
     """Models by the names that they get in a table: each under each composition."""
     if isinstance(models, Mapping):
         named = list(models.items())

@@ -12,6 +12,7 @@ from phrasespace.encoder.external import External
 from phrasespace.errors import InputError
 from phrasespace.files import PathLike
 from phrasespace.matrices.model import MatrixModel
+from phrasespace.matrices.ordered.model import OrderedEncoder
 from phrasespace.matrices.trained import TrainedMatrices
 from phrasespace.sentiment.methods import open_model
 from phrasespace.sentiment.model import SentimentModel
@@ -25,6 +26,7 @@ _KINDS: dict[str, Callable[[Folder], PairScorer | SentimentModel]] = {
     "vectors": lambda folder: Composed(TrainedWords(folder)),
     "matrices": MatrixModel.open,
     "word matrices": TrainedMatrices,
+    "ordered": OrderedEncoder,
     "sentiment": open_model,
 }
 

@@ -30,6 +30,11 @@ class Ragged:
         return cls(values, offsets_of(np.array([len(each) for each in lists], np.int64)))
 
     @classmethod
+    def joined(cls, parts: Sequence["Ragged"]) -> "Ragged":
+        sizes = np.concatenate([part.sizes for part in parts])
+        return cls(np.concatenate([part.values for part in parts]), offsets_of(sizes))
+
+    @classmethod
     def ranges(cls, starts: np.ndarray, sizes: np.ndarray) -> "Ragged":
         """List `i` counts up from `starts[i]`, and has `sizes[i]` values."""
         offsets = offsets_of(sizes)
@@ -61,6 +66,12 @@ class Ragged:
         row = steps.rows
         picks = starts[row] + steps.values * sizes[row] // steps.sizes[row]
         return Ragged(self.values[picks].astype(np.int64), steps.offsets)
+
+    def renumbered(self) -> tuple[np.ndarray, "Ragged"]:
+        """The distinct values, which must not be negative, and the lists as places among them."""
+        used = np.zeros(self.values.max(initial=0) + 1, bool)
+        used[self.values] = True
+        return np.flatnonzero(used), Ragged((np.cumsum(used) - 1)[self.values], self.offsets)
 
     def thin(self, most: int) -> "Ragged":
         return self.take(np.arange(len(self)), most)

@@ -1,9 +1,11 @@
 """`train` and `distill`: learn another kind of model from a space, or from a teacher."""
 
+import os
 from inspect import signature
 from typing import Any
 
-from phrasespace.corpus.sources import Corpus
+from phrasespace.corpus.readers.pieces import ReadOptions
+from phrasespace.corpus.sources import Corpus, Sources
 from phrasespace.errors import check_choice, check_options, require
 from phrasespace.files import PathLike
 from phrasespace.loading import load, load_space
@@ -55,4 +57,30 @@ def train(
         check_options(method, options, [p.name for p in parameters if p.kind is p.KEYWORD_ONLY])
         check_target(path, "vectors")
         word2vec.train_word2vec(method, words, path, crew, **options)
+    return load(path)
+
+
+def distill(
+    teacher: PathLike,
+    corpus: Corpus,
+    path: PathLike,
+    *,
+    format: str = "auto",
+    encoding: str = "utf-8",
+    column: str | None = None,
+    columns: str | None = None,
+    workers: int | None = None,
+    progress: bool = True,
+    **options: Any,
+) -> Any:
+    """Learn an ordered encoder from a sentence-transformers model, by hub name or folder.
+
+    `corpus` is what `build` takes. The other options are those of `phrasespace distill`.
+    """
+    crew = Crew.of(workers, progress=progress)
+    sources = Sources(corpus, ReadOptions(format, encoding, column, columns))
+    require("sentence_transformers", "train")
+    from phrasespace.matrices.ordered import distilling
+
+    distilling.distill(os.fspath(teacher).removeprefix("st:"), sources, path, crew, **options)
     return load(path)

@@ -24,6 +24,9 @@ Arguments = ParamSpec("Arguments")
 
 # Each worker holds a shard in memory, so the default does not grow with a big machine.
 MOST_DEFAULT_WORKERS = 8
+# Sums may be reordered, and dividing by zero is not tested for, so loops can use vector instructions.
+COMPILING: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
+
 _INTERPRETED_STEPS = 150_000
 _interpreted = 0
 _started = threading.Event()
@@ -39,7 +42,7 @@ class Kernel(Generic[Arguments, Result]):
 
     def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         with _compiling:
-            self._compiled = self._compiled or _compile(self.function)
+            self._compiled = self._compiled or compiled(self.function)
         return self._compiled(*args, **kwargs)
 
     def for_steps(self, steps: int) -> Callable[Arguments, Result]:
@@ -54,18 +57,15 @@ def worth_compiling(steps: int) -> bool:
     return _interpreted >= _INTERPRETED_STEPS or _started.is_set()
 
 
-def _compile(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def compiled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     import numba
 
     _started.set()
 
-    # Sums may be reordered, which lets them use vector instructions.
-    options: dict[str, Any] = {"nogil": True, "fastmath": {"reassoc", "contract"}}
-    options["error_model"] = "numpy"  # A test for dividing by zero would stop that too.
     try:
-        return numba.njit(function, cache=True, **options)
+        return numba.njit(function, cache=True, nogil=True, **COMPILING)
     except RuntimeError:  # There is no folder that the cache can be written to.
-        return numba.njit(function, **options)
+        return numba.njit(function, nogil=True, **COMPILING)
 
 
 def blocks(sizes: np.ndarray, budget: int) -> list[slice]:

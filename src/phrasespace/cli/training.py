@@ -19,6 +19,7 @@ Rate = Annotated[float | None, Option(help="The step size.")]
 Resume = Annotated[bool, Option("--resume", help="Go on from the last checkpoint.")]
 Dimensions = Annotated[int | None, Option(help="Dimensions.")]
 NoOrder = Annotated[bool, Option("--no-order", help="Only add the words, as a control.")]
+OrderWeight = Annotated[float | None, Option(help="How much word order counts.")]
 
 
 def _report(output: Path, model: Any) -> None:
@@ -26,7 +27,11 @@ def _report(output: Path, model: Any) -> None:
     sizes = ", ".join(f"{name.replace('_', ' ')} {n:,}" for name, n in facts["contents"].items())
     say(f"Wrote {output}: {sizes}.")
     if record := facts.get("training"):
-        early = f", and stopped early, at epoch {record['epochs']}" * record["stopped_early"]
+        early = (
+            f", and stopped early, at epoch {record['epochs']}"
+            if record.get("stopped_early")
+            else ""
+        )
         say(
             f"The held-out loss went from {record['untrained_loss']:.4g} to "
             f"{record['held_out_loss']:.4g}{early}."
@@ -51,11 +56,14 @@ def train(
     negatives: Annotated[str | None, Option(help="As published: asymmetric or symmetric.")] = None,
     centres: Annotated[int | None, Option(help="Centres drawn from each sentence.")] = None,
     batch_size: Annotated[int | None, Option(help="Sentences, bigrams or pairs in a step.")] = None,
-    smoothing: Annotated[float | None, Option(help="Negatives follow counts to this power.")] = None,
+    smoothing: Annotated[
+        float | None, Option(help="Negatives follow counts to this power.")
+    ] = None,
     sample: Annotated[float | None, Option(help="Thin out words above this frequency.")] = None,
     start: Annotated[str | None, Option(help="The first noise: normal, narrow or uniform.")] = None,
     pmi_weight: Annotated[float | None, Option(help="joint: the regression's weight.")] = None,
     no_order: NoOrder = False,
+    order_weight: OrderWeight = None,
     pairs: Annotated[Path | None, Option(metavar="FILE", help="lms: SNLI's JSON Lines.")] = None,
     phrases: Annotated[
         Path | None, Option(metavar="FILE", help="Word vectors: more phrases to keep as tokens.")
@@ -78,3 +86,34 @@ def train(
         "phrases": read_list(phrases, encoding) if phrases else None,
     }
     _report(output, phrasespace.train(method, space, output, **options))
+
+
+@app.command()
+def distill(
+    teacher: Annotated[str, Argument(help="A sentence-transformers hub name or folder.")],
+    corpus: Annotated[list[Path], Argument(metavar="CORPUS...", help="Files, folders or globs.")],
+    output: Output,
+    texts: Annotated[int | None, Option(help="How many to sample. Default: 560,000.")] = None,
+    vector_size: Dimensions = None,
+    epochs: Epochs = None,
+    learning_rate: Rate = None,
+    no_order: NoOrder = False,
+    order_weight: OrderWeight = None,
+    cache: Annotated[
+        Path | None, Option(metavar="DIR", help="Keep the teacher's answers here, for other runs.")
+    ] = None,
+    resume: Resume = False,
+    device: Annotated[str | None, Option(help="Default: cuda if there is one, else cpu.")] = None,
+    language: Annotated[str, Option(help="An ISO 639 code.")] = "en",
+    format: Annotated[str, Option(help="The corpus's format, as for `build`.")] = "auto",
+    encoding: Encoding = "utf-8",
+    column: Annotated[str | None, Option(help="The CSV column or JSON field.")] = None,
+    columns: Annotated[str | None, Option(help="A vertical file's: word,tag,lemma.")] = None,
+    seed: Seed = 0,
+    workers: Workers = None,
+) -> None:
+    """Learn an order-aware encoder from a transformer. It then runs without PyTorch."""
+    options = dict(locals())
+    for name in ("teacher", "corpus", "output", "no_order"):
+        del options[name]
+    _report(output, phrasespace.distill(teacher, corpus, output, order=not no_order, **options))

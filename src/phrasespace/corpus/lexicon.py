@@ -134,4 +134,7 @@ def copy_lexicon(lexicon: Lexicon, folder: Folder, settings: dict[str, Any]) -> 
     for name in _FILES:
         folder.copy_from(lexicon.folder, name)
     folder.manifest |= {name: lexicon.folder.manifest[name] for name in ("corpus", "sources")}
-    folder.manifest["settings"] = {"language": lexicon.language, "lemmas": lexicon.lemmas} | settings
+    folder.manifest["settings"] = {
+        "language": lexicon.language,
+        "lemmas": lexicon.lemmas,
+    } | settings

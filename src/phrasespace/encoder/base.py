@@ -3,20 +3,26 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import overload
+from typing import Any, overload
 
 import numpy as np
 import polars as pl
 
 from phrasespace.encoder.neighbours import cosines, nearest, unit
 from phrasespace.encoder.pairs import PairScorer
-from phrasespace.encoder.texts import Gaps, Texts, as_texts, batches
-from phrasespace.errors import InputError, UnknownTermError, check_choice, check_range
+from phrasespace.encoder.texts import BATCH, Gaps, Texts, as_texts, batches
+from phrasespace.errors import InputError, UnknownTermError, check_choice, check_range, require
 from phrasespace.files import PathLike, replacing
 from phrasespace.storage import write_array
 from phrasespace.work import Crew
 
 UNKNOWN_CHOICES = ("nan", "zero", "raise")
+# Options of sentence-transformers' `encode` that are accepted at their usual values.
+_USUAL = {
+    "precision": "float32",
+    "output_value": "sentence_embedding",
+    **dict.fromkeys(["prompt", "prompt_name", "truncate_dim"]),
+}
 
 
 @dataclass(frozen=True)
@@ -28,8 +34,21 @@ class Embedded:
     skipped_words: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))
 
 
+def _is_tensor(given: object) -> bool:
+    return type(given).__module__.startswith("torch")
+
+
+def _like(given: Any, result: np.ndarray) -> Any:
+    """Tensors in, a tensor out."""
+    return given.new_tensor(result).float() if _is_tensor(given) else result
+
+
 class Encoder(PairScorer):
     """Anything that gives a text a vector. Two texts are as alike as their vectors' cosine."""
+
+    # The most texts that `embed` is given at a time.
+    batch = BATCH
+    similarity_fn_name = "cosine"
 
     @abstractmethod
     def embed(self, texts: list[str]) -> Embedded:
@@ -62,7 +81,7 @@ class Encoder(PairScorer):
         """`encode`, a batch at a time, for more texts than fit in memory."""
         check_choice("value for unknown", unknown, UNKNOWN_CHOICES)
         gaps, size = Gaps(), 0
-        for batch in batches(texts):
+        for batch in batches(texts, self.batch):
             vectors = self.embed_noting(batch, gaps)
             size = size or vectors.shape[1]
             if size != vectors.shape[1]:
@@ -78,20 +97,57 @@ class Encoder(PairScorer):
         gaps.report("got a row of NaN")
 
     def encode(
-        self, texts: Texts, *, unknown: str = "nan", normalize_embeddings: bool = False
-    ) -> np.ndarray:
+        self,
+        sentences: Texts,
+        *,
+        unknown: str = "nan",
+        normalize_embeddings: bool = False,
+        convert_to_tensor: bool = False,
+        convert_to_numpy: bool = True,
+        show_progress_bar: bool | None = None,
+        **tuning: Any,
+    ) -> Any:
         """A float32 array with a row for each text; for a single string, one vector.
 
         A text with no known word gets a row of NaN, and the call gives one warning.
-        `unknown="zero"` gives zeros instead, and `unknown="raise"` an error.
+        `unknown="zero"` gives zeros instead, and `unknown="raise"` an error. The other options are
+        those of sentence-transformers; `batch_size` and `device` are accepted, and change nothing.
         """
-        parts = list(
-            self.encode_batches(texts, unknown=unknown, normalize_embeddings=normalize_embeddings)
+        for name, value in tuning.items():
+            if name not in ("batch_size", "device") and value != _USUAL.get(name, ...):
+                raise InputError(f"encode does not support {name}={value!r}.")
+        parts = self.encode_batches(
+            sentences, unknown=unknown, normalize_embeddings=normalize_embeddings
         )
-        if not parts:
-            return self.embed([""]).vectors[:0]
-        vectors = parts[0] if len(parts) == 1 else np.concatenate(parts)
-        return vectors[0] if isinstance(texts, str) else vectors
+        total = len(sentences) if isinstance(sentences, list | tuple) else None
+        vectors, done = None, 0
+        with Crew(progress=bool(show_progress_bar)).bar("Encoding", total) as show:
+            if total is None:
+                vectors = np.concatenate(found) if (found := list(parts)) else None
+            for part in parts:
+                if len(part) == total:
+                    vectors = part
+                    continue
+                if vectors is None:
+                    vectors = np.empty((total or 0, part.shape[1]), np.float32)
+                vectors[done : (done := done + len(part))] = part
+                show(done)
+        vectors = self.embed([""]).vectors[:0] if vectors is None else vectors
+        vectors = vectors[0] if isinstance(sentences, str) else vectors
+        if convert_to_tensor or not convert_to_numpy:
+            return require("torch", "train").from_numpy(vectors)
+        return vectors
+
+    def encode_query(self, sentences: Texts, **options: Any) -> Any:
+        """`encode`. sentence-transformers has a name for each side of a search."""
+        return self.encode(sentences, **options)
+
+    encode_document = encode_query
+
+    def get_sentence_embedding_dimension(self) -> int:
+        return self.encode([]).shape[1]
+
+    get_embedding_dimension = get_sentence_embedding_dimension
 
     def encode_to(
         self,
@@ -124,7 +180,8 @@ class Encoder(PairScorer):
 
     def score_pairs(self, first: Sequence[str], second: Sequence[str], gaps: Gaps) -> np.ndarray:
         scores = [np.empty(0, np.float32)]
-        for left, right in zip(batches(first), batches(second), strict=True):
+        for start in range(0, len(first), BATCH):
+            left, right = (list(side[start : start + BATCH]) for side in (first, second))
             scores.append(cosines(*np.split(self.embed_noting(left + right, gaps), 2)))
         return np.concatenate(scores)
 
@@ -160,12 +217,24 @@ class Encoder(PairScorer):
         """The cosine of two texts. Lists of texts, or arrays of vectors, give a matrix."""
         if isinstance(first, str) and isinstance(second, str):
             return super().similarity(first, second)
-        left, right = (unit(np.atleast_2d(self._as_vectors(side))) for side in (first, second))
+        left, right = self._unit_vectors(first, second)
+        return _like(first, left @ right.T)
+
+    def similarity_pairwise(self, first: Texts | np.ndarray, second: Texts | np.ndarray) -> Any:
+        """The cosine of each text or vector with its counterpart."""
+        left, right = self._unit_vectors(first, second)
+        if len(left) != len(right):
+            raise InputError(f"There are {len(left):,} first texts and {len(right):,} second ones.")
+        return _like(first, cosines(left, right))
+
+    def _unit_vectors(self, *sides: Texts | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        left, right = (unit(np.atleast_2d(self._as_vectors(side))) for side in sides)
         if left.shape[1] != right.shape[1]:
             raise InputError(f"Vectors of {left.shape[1]} and {right.shape[1]} dimensions differ.")
-        return left @ right.T
+        return left, right
 
     def _as_vectors(self, given: Texts | np.ndarray) -> np.ndarray:
+        given = given.numpy(force=True) if _is_tensor(given) else given  # type: ignore[union-attr]
         items = given if isinstance(given, str | np.ndarray) else list(given)
         if len(items) and not isinstance(items[0], str):
             return np.asarray(items, np.float32)

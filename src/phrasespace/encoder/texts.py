@@ -10,20 +10,34 @@ import polars as pl
 from phrasespace.errors import InputError, counted, some, warn
 
 BATCH = 20_000
+_STEP = 500
+_CHARACTERS_IN_A_BATCH = 30_000_000
 
 Texts = str | Iterable[str]
 
 
-def as_texts(texts: Texts) -> Iterator[str]:
-    for number, text in enumerate([texts] if isinstance(texts, str) else texts, 1):
+def as_texts(texts: Texts, first: int = 1) -> Iterator[str]:
+    for number, text in enumerate([texts] if isinstance(texts, str) else texts, first):
         if not isinstance(text, str):
             raise InputError(f"Text {number} is not a string but {text!r:.40}.")
         yield text
 
 
-def batches(texts: Texts) -> Iterator[list[str]]:
-    stream = as_texts(texts)
-    while batch := list(islice(stream, BATCH)):
+def batches(texts: Texts, size: int = BATCH) -> Iterator[list[str]]:
+    """Lists of up to so many texts. Long texts make shorter lists, so that memory stays bounded."""
+    stream, done = iter([texts] if isinstance(texts, str) else texts), 0
+    batch, characters = list[str](), 0
+    while part := list(islice(stream, min(size - len(batch), _STEP))):
+        try:
+            characters += len("".join(part))
+        except TypeError:
+            list(as_texts(part, done + 1))
+        batch += part
+        done += len(part)
+        if len(batch) >= size or characters >= _CHARACTERS_IN_A_BATCH:
+            yield batch
+            batch, characters = [], 0
+    if batch:
         yield batch
 
 

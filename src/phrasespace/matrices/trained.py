@@ -45,7 +45,11 @@ class TrainedMatrices(MatrixModel):
     def _split(self, texts: list[str]) -> tuple[Ragged, pl.Series, np.ndarray]:
         split, spellings = self.lexicon.split(texts)
         words = self.lexicon.commonest_readings(spellings)
-        return split.keep(split.values >= 0), spellings, np.where(words < len(self.matrices), words, -1)
+        return (
+            split.keep(split.values >= 0),
+            spellings,
+            np.where(words < len(self.matrices), words, -1),
+        )
 
     def why_unknown(self, text: str, *, advise: bool = True) -> str | None:
         reason = super().why_unknown(text)

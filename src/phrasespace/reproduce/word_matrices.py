@@ -121,7 +121,11 @@ def _methods(
         except (InputError, MissingExtraError) as error:
             labels = [label for label in published if label.startswith(name)] or [name]
             return [
-                {"method": label, **_beside(published.get(label), None, names), "reason": str(error)}
+                {
+                    "method": label,
+                    **_beside(published.get(label), None, names),
+                    "reason": str(error),
+                }
                 for label in labels
             ]
         return [

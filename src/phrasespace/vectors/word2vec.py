@@ -80,7 +80,13 @@ def train_word2vec(
             )
         scratch.discard()
         _save(folder, index, table, keys, model.wv)
-        settings = {"method": method, **options, "words": words, "seed": seed, "workers": crew.workers}
+        settings = {
+            "method": method,
+            **options,
+            "words": words,
+            "seed": seed,
+            "workers": crew.workers,
+        }
         copy_lexicon(index, folder, settings)
 
 
@@ -112,7 +118,13 @@ def _phrases_to_join(words: SpaceWords, extra: list[str]) -> tuple[pl.DataFrame,
 
 
 def _write_text(
-    index: Index, table: pl.DataFrame, wanted: np.ndarray, keys: pl.Series, path: Path, share: float, crew: Crew
+    index: Index,
+    table: pl.DataFrame,
+    wanted: np.ndarray,
+    keys: pl.Series,
+    path: Path,
+    share: float,
+    crew: Crew,
 ) -> None:
     """The corpus as keys, a sentence a line. The user's phrases come first, then the longest."""
     phrases = [np.trim_zeros(row + 1, "b") - 1 for row in table.select(WORD_COLUMNS).to_numpy()]

@@ -1,6 +1,6 @@
 """The ordered encoder. Using it needs neither PyTorch nor a tokenizer library."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import cached_property
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from phrasespace.encoder import Embedded, Encoder, unit
+from phrasespace.encoder import Embedded, Encoder, Texts, unit
 from phrasespace.errors import InputError, UnknownTermError
 from phrasespace.files import PathLike
 from phrasespace.matrices.ordered import recurrence
@@ -16,9 +16,9 @@ from phrasespace.matrices.ordered.pieces import INSIDE, Cut, Pieces
 from phrasespace.matrices.ordered.recurrence import Shape
 from phrasespace.ragged import Ragged
 from phrasespace.storage import Folder, writing
+from phrasespace.vectors.formats import write_vectors
 from phrasespace.work import Crew, worth_compiling
 
-KIND = "ordered"
 # Each thread takes this many texts at a time.
 _TEXTS_AT_ONCE = 2500
 
@@ -33,7 +33,19 @@ class OrderedEncoder(Encoder):
         self.table, self.factors = folder.array("table"), folder.array("factors")
         characters = Ragged(folder.array("character_forms"), folder.array("character_starts"))
         self.pieces = Pieces(characters, folder.array("slots"))
-        self.crew, self._quick = Crew.of(), None
+        self.crew = Crew.of()
+        self._arrays = (
+            characters.values,
+            characters.offsets,
+            self.pieces.slots,
+            self.table,
+            self.factors,
+        )
+        self._quick: Callable[..., bool] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy, such as scikit-learn makes, opens the same folder."""
+        return _reopen, (self.folder.path,)
 
     def __repr__(self) -> str:
         return f"<ordered encoder: {len(self.table):,} words, {self.shape.total} dimensions>"
@@ -52,13 +64,29 @@ class OrderedEncoder(Encoder):
             raise UnknownTermError(f"The model has no matrix for {word!r:.60}.")
         sizes = [self.shape.added, self.shape.memory, self.shape.memory]
         product = np.eye(1 + self.shape.memory + self.shape.total)
-        for row, (*scales, gate) in zip(self.table[rows], self.factors[rows], strict=True):
-            product = product @ self.shape.matrix(row * np.repeat(scales, sizes), gate)
+        for row, factors in zip(self.table[rows], self.factors[rows], strict=True):
+            scaled = row * np.repeat(factors[:3], sizes)
+            product = product @ self.shape.matrix(scaled, factors[3:])
         return product
 
-    def _totals(self, texts: Ragged, out: np.ndarray) -> np.ndarray:
-        recurrence.run(texts, self.table, self.factors, self.shape, out)
-        return out
+    def encode(self, sentences: Texts, **options: Any) -> Any:
+        alone = isinstance(sentences, str)
+        if not options and (alone or (type(sentences) is list and len(sentences) == 1)):
+            if self._quick is None and worth_compiling(0):
+                from phrasespace.matrices.ordered.quick import encode_one
+
+                self._quick = encode_one
+            text = sentences if alone else sentences[0]  # type: ignore[index]
+            if self._quick and isinstance(text, str):
+                vector, data = (
+                    np.empty(self.shape.total, np.float32),
+                    text.encode("utf-8", "replace"),
+                )
+                if self._quick(data, vector, self.shape.added, *self._arrays):
+                    return vector if alone else vector[None]
+        return super().encode(sentences, **options)
+
+    encode.__doc__ = Encoder.encode.__doc__
 
     def embed(self, texts: list[str]) -> Embedded:
         vectors = np.empty((len(texts), self.shape.total), np.float32)
@@ -66,12 +94,11 @@ class OrderedEncoder(Encoder):
         def fill(first: int) -> Cut:
             part = slice(first, first + _TEXTS_AT_ONCE)
             cut = self.pieces.cut(texts[part])
-            self._totals(cut.rows, vectors[part])
+            recurrence.run(cut.rows, self.table, self.factors, self.shape, vectors[part])
             # Marks alone must not pass for the meaning of words that are unknown.
             doubtful = cut.rows.take(cut.unknown)
             only_marks = doubtful.sums(self._is_word[doubtful.values]) == 0
             vectors[part][cut.unknown[only_marks]] = np.nan
-            vectors[part][cut.rows.sizes == 0] = np.nan
             return cut._replace(unknown=cut.unknown + first)
 
         cuts = list(self.crew.map(fill, range(0, max(len(texts), 1), _TEXTS_AT_ONCE)))
@@ -89,6 +116,16 @@ class OrderedEncoder(Encoder):
         vectors[~self._is_word | self.labels.str.starts_with(INSIDE).to_numpy()] = 0
         return [(self.labels, unit(vectors))]
 
+    def export(self, path: PathLike, *, format: str | None = None) -> int:
+        """Write each word's additive vector, and return how many there are."""
+        rows = np.flatnonzero(self._is_word & (self.factors[:, 0] > 0))
+        vectors = self.table[rows, : self.shape.added] * self.factors[rows, :1]
+        return write_vectors([(self.labels.gather(rows), vectors)], path, format)
+
     def own_entries(self, texts: list[str]) -> Sequence[Sequence[int]]:
         rows = self.pieces.cut(texts).rows
         return [rows[text].tolist() for text in range(len(texts))]
+
+
+def _reopen(path: PathLike) -> OrderedEncoder:
+    return OrderedEncoder(Folder.open(path))

@@ -16,6 +16,9 @@ from phrasespace.work import Kernel
 
 # What marks a piece that does not start its word.
 INSIDE = "##"
+# A space's words may have these inside them. What follows one is looked up as a word's start.
+JOINERS = "'."
+_APOSTROPHE, _STOP = JOINERS.encode()
 # A word of more bytes than this is unknown.
 _LONGEST_WORD = 400
 # Characters beyond the third plane are not letters, and are kept as they are.
@@ -37,7 +40,7 @@ class Cut(NamedTuple):
         return self.unknown, pl.Series(words, dtype=pl.String)
 
 
-def character_table(normalizer: Any) -> Ragged:
+def character_table(normalizer: Any, joiners: str = "") -> Ragged:
     """Each character's normal form as UTF-8, with spaces around it if it is a word by itself."""
     from tokenizers.pre_tokenizers import BertPreTokenizer
 
@@ -45,11 +48,27 @@ def character_table(normalizer: Any) -> Ragged:
     for code in range(_CHARACTERS):
         text = "" if 0xD800 <= code < 0xE000 else chr(code)
         text = normalizer.normalize_str(text) if normalizer else text
-        if not text.isalnum():
+        if not text.isalnum() and not (text and text in joiners):
             text = " ".join(word for word, _ in split(f"a{text}a"))[1:-1]
         forms.append(text.encode())
     sizes = np.array([len(form) for form in forms])
     return Ragged(np.frombuffer(b"".join(forms), np.uint8), offsets_of(sizes).astype(np.int32))
+
+
+def own_characters(joiners: str = JOINERS) -> tuple[Ragged, list[str]]:
+    """The table for a vocabulary made here, and the characters that it sets apart as marks."""
+    from tokenizers import Regex, normalizers
+
+    steps = [
+        normalizers.NFKD(),
+        normalizers.Lowercase(),
+        normalizers.Replace("’", "'"),
+        normalizers.Replace(Regex(r"[\x{AD}\x{FEFF}\x{200B}\x{200E}\x{200F}]"), ""),
+        normalizers.Replace(Regex(r"\p{Cc}"), " "),
+    ]
+    table = character_table(normalizers.Sequence(steps), joiners)
+    alone = pl.Series(table.values.tobytes().decode().split()).unique().sort()
+    return table, alone.filter(alone.str.contains(r"^[\p{P}[:punct:]]$")).to_list()
 
 
 @dataclass(frozen=True)
@@ -77,7 +96,7 @@ class Pieces:
         joined = "\0".join(texts)
         data = np.frombuffer(joined.encode("utf-8", "replace"), np.uint8)
         offsets = np.zeros(len(texts) + 1, np.int64)
-        rows, unknown, words, found = _cut.for_steps(4 * len(data))(
+        rows, unknown, words, found = cut_bytes.for_steps(4 * len(data))(
             data, self.characters.values, self.characters.offsets, self.slots, offsets
         )
         if found > len(texts) > 0:  # Some text has a NUL of its own.
@@ -86,7 +105,7 @@ class Pieces:
 
 
 @Kernel
-def _cut(
+def cut_bytes(
     data: np.ndarray, forms: np.ndarray, starts: np.ndarray, slots: np.ndarray, offsets: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
     # First the normal form of all the texts, with a NUL after each.
@@ -157,5 +176,6 @@ def _cut(
                     number += 1
                     offsets[min(number, len(offsets) - 1)] = filled
                 break
-            filled, at, key = filled + 1, at + length, 2
+            filled, at = filled + 1, at + length
+            key = 1 if text[at - 1] == _APOSTROPHE or text[at - 1] == _STOP else 2
     return rows[:filled], unknown[:missed], text[:kept], number

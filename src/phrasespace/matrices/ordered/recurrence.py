@@ -1,12 +1,12 @@
 """The product of block-triangular word matrices, in O(d) a word, and its gradient.
 
            | 1   u     b         |      The first row of a product is (1, memory, total):
-    M(w) = | 0   g I   diag(v) P |          total  += b + (memory ⊙ v) P
-           | 0   0     I         |          memory  = g memory + u
+    M(w) = | 0   G     diag(v) P |          total  += b + (memory ⊙ v) P
+           | 0   0     I         |          memory  = memory G + u
 
 A word's row of parameters is b, u and v. b fills the first coordinates of the total, and P puts
 the order part in the last ones. Where the two overlap, order corrects the sum. Beyond that, it has
-coordinates of its own.
+coordinates of its own. G is diagonal, with one gate for each of those two parts of the memory.
 """
 
 from dataclasses import dataclass
@@ -29,13 +29,17 @@ class Shape:
     def row(self) -> int:
         return self.added + 2 * self.memory
 
+    @property
+    def own(self) -> int:
+        return self.total - self.added
+
     def parts(self, rows: np.ndarray) -> list[np.ndarray]:
         """Views of b, u and v."""
         return np.split(rows, [self.added, self.added + self.memory], axis=-1)
 
-    def matrix(self, row: np.ndarray, gate: float) -> np.ndarray:
+    def matrix(self, row: np.ndarray, gates: np.ndarray) -> np.ndarray:
         (b, u, v), k = self.parts(row), self.memory
-        matrix = np.diag(np.concatenate([[1], np.full(k, gate), np.ones(self.total)]))
+        matrix = np.diag(np.repeat([1.0, *gates, 1.0], [1, k - self.own, self.own, self.total]))
         matrix[0, 1 : 1 + k + self.added] = np.concatenate([u, b])
         matrix[1 + np.arange(k), 1 + self.total + np.arange(k)] = v
         return matrix
@@ -44,17 +48,18 @@ class Shape:
 def run(
     texts: Ragged, table: np.ndarray, factors: np.ndarray, shape: Shape, out: np.ndarray
 ) -> None:
-    """Write each text's total. A word's `factors` are the scales of its b, u and v, and its gate.
+    """Write each text's total. A word's `factors` are the scales of its b, u and v, and its gates.
 
-    With scales, the table can hold bytes, and a large vocabulary then fits in the cache.
+    With scales, the table can hold bytes, and a large vocabulary then fits in the cache. A text
+    without any b gets NaN.
     """
-    _run.for_steps(len(texts.values) * shape.row // 2 + len(texts))(
+    run_rows.for_steps(len(texts.values) * shape.row // 2 + len(texts))(
         texts.values, texts.offsets, table, factors, shape.added, out
     )
 
 
 @Kernel
-def _run(
+def run_rows(
     ids: np.ndarray,
     offsets: np.ndarray,
     table: np.ndarray,
@@ -64,19 +69,16 @@ def _run(
 ) -> None:
     size = (table.shape[1] - added) // 2
     memory, total = np.empty(size, np.float32), np.empty(out.shape[1], np.float32)
-    order = total[len(total) - size :]
+    order, shared = total[len(total) - size :], added + size - len(total)
     for text in range(len(out)):
         first, last = offsets[text], offsets[text + 1] - 1
-        total[:] = 0
+        total[:], weight = 0, 0.0
         for at in range(first, last + 1):
             row = table[ids[at]]
             u, v = row[added : added + size], row[added + size :]
-            to_b, to_u, to_v, gate = (
-                factors[ids[at], 0],
-                factors[ids[at], 1],
-                factors[ids[at], 2],
-                factors[ids[at], 3],
-            )
+            scales = factors[ids[at]]
+            to_b, to_u, to_v, near, far = scales[0], scales[1], scales[2], scales[3], scales[4]
+            weight += to_b
             for j in range(added):
                 total[j] += to_b * np.float32(row[j])
             # The first word has nothing to read, and nothing reads what the last one writes.
@@ -88,19 +90,26 @@ def _run(
                     memory[j] = to_u * np.float32(u[j])
             elif at < last:
                 for j in range(size):
-                    memory[j] = gate * memory[j] + to_u * np.float32(u[j])
+                    memory[j] = (near if j < shared else far) * memory[j] + to_u * np.float32(u[j])
         for j in range(len(total)):
-            out[text, j] = total[j]
+            out[text, j] = total[j] if weight else np.float32(np.nan)
+
+
+def totals(texts: Ragged, table: np.ndarray, gates: np.ndarray, shape: Shape) -> np.ndarray:
+    """`run`, for a float32 table in training."""
+    out = np.empty((len(texts), shape.total), np.float32)
+    run(texts, table, np.hstack([np.ones((len(gates), 3), np.float32), gates]), shape, out)
+    return out
 
 
 def gradient(
     texts: Ragged, table: np.ndarray, gates: np.ndarray, shape: Shape, back: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The gradient of Σ back · total, by a float32 table and by the gates."""
-    by_table, by_gate = np.zeros_like(table), np.zeros_like(gates)
+) -> np.ndarray:
+    """The gradient of Σ back · total, by the table."""
+    result = np.zeros_like(table)
     memories = np.zeros((int(texts.sizes.max(initial=0)) + 1, shape.memory), np.float32)
-    _gradient(texts.values, texts.offsets, table, gates, back, memories, by_table, by_gate)
-    return by_table, by_gate
+    _gradient(texts.values, texts.offsets, table, gates, back, memories, result)
+    return result
 
 
 @Kernel
@@ -111,29 +120,28 @@ def _gradient(
     gates: np.ndarray,
     back: np.ndarray,
     memories: np.ndarray,
-    by_table: np.ndarray,
-    by_gate: np.ndarray,
+    result: np.ndarray,
 ) -> None:
     size = memories.shape[1]
     added, carried = table.shape[1] - 2 * size, np.empty(size, np.float32)
+    shared = added + size - back.shape[1]
     for text in range(len(back)):
         first, length = offsets[text], offsets[text + 1] - offsets[text]
         pull, order = back[text], back[text, back.shape[1] - size :]
         for step in range(length - 1):
-            u, gate = table[ids[first + step], added : added + size], gates[ids[first + step]]
-            before, after = memories[step], memories[step + 1]
+            word, before, after = ids[first + step], memories[step], memories[step + 1]
+            u, near, far = table[word, added : added + size], gates[word, 0], gates[word, 1]
             for j in range(size):
-                after[j] = gate * before[j] + u[j]
+                after[j] = (near if j < shared else far) * before[j] + u[j]
         carried[:] = 0
         for step in range(length - 1, -1, -1):
             word, before = ids[first + step], memories[step]
-            out, v, gate = by_table[word], table[word, added + size :], gates[word]
-            to_u, to_v, to_gate = out[added : added + size], out[added + size :], np.float32(0)
+            v, near, far = table[word, added + size :], gates[word, 0], gates[word, 1]
+            out = result[word]
+            to_u, to_v = out[added : added + size], out[added + size :]
             for j in range(added):
                 out[j] += pull[j]
             for j in range(size):
                 to_u[j] += carried[j]
                 to_v[j] += order[j] * before[j]
-                to_gate += carried[j] * before[j]
-                carried[j] = gate * carried[j] + order[j] * v[j]
-            by_gate[word] += to_gate
+                carried[j] = (near if j < shared else far) * carried[j] + order[j] * v[j]

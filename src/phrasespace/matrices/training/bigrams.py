@@ -75,6 +75,8 @@ def _scored(text: Text, scratch: Path, crew: Crew) -> Iterator[np.ndarray]:
         part = np.empty(len(table), RECORD)
         part["first"], part["second"] = np.divmod(table["key"].to_numpy(), size)
         joint = table["count"].to_numpy() / text.words
-        apart = (text.counts[part["first"]] / text.words) * (text.counts[part["second"]] / text.words)
+        apart = (text.counts[part["first"]] / text.words) * (
+            text.counts[part["second"]] / text.words
+        )
         part["npmi"] = np.log(joint / apart) / -np.log(joint)
         yield np.random.default_rng([text.seed, number]).permutation(part)

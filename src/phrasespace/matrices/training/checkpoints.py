@@ -32,11 +32,13 @@ class Checkpoint:
                 f"{self.path} holds an unfinished run. Add --resume to go on with it, or delete it."
             )
         if resume and not found:
-            warn(f"There is no checkpoint for {model}, so training starts from the beginning.")
+            warn(f"There is no checkpoint for {model}, so training starts at its first step.")
         earlier = found["run"] if found else run
         if changed := [k for k in earlier | run if k != _FREE and earlier.get(k) != run.get(k)]:
             had = some(f"{name} {earlier.get(name)}" for name in changed)
-            raise InputError(f"{self.path} is from another run, with {had}. Match that, or delete it.")
+            raise InputError(
+                f"{self.path} is from another run, with {had}. Match that, or delete it."
+            )
 
     def load(self) -> tuple[dict[str, Arrays], dict[str, Any]] | None:
         """Named groups of arrays, and the record that was saved with them."""
@@ -57,16 +59,16 @@ class Checkpoint:
 
     def advice(self) -> str:
         if not read_manifest(self.path):
-            return "Nothing was saved."
+            return "No checkpoint was saved."
         return f"The last good checkpoint is in {self.path}, and --resume goes on from it."
 
     @contextmanager
-    def explaining(self) -> Iterator[None]:
+    def explaining(self, more: str = "") -> Iterator[None]:
         """Say what is kept when the work is interrupted."""
         try:
             yield
         except (KeyboardInterrupt, SystemExit):
-            warn(f"Training was stopped. {self.advice()}")
+            warn(f"Training was stopped. {self.advice()} {more}".strip())
             raise
 
     def remove(self) -> None:

@@ -67,7 +67,9 @@ class Cmow(MatrixObjective):
         total, count, adam = 0.0, 0, Adam({"table": state["table"]}, state)
         for sentences in self.batches(examples):
             chains, targets = self.batch(sentences, random)
-            loss, rows, sink = self.gradient(state["table"], chains, targets, (rate > 0) / len(chains))
+            loss, rows, sink = self.gradient(
+                state["table"], chains, targets, (rate > 0) / len(chains)
+            )
             if rate:
                 adam.step({"table": sink}, rate, rows={"table": rows})
             total, count = total + loss, count + len(chains)

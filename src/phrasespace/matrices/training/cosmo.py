@@ -101,7 +101,9 @@ class Repaired(MatrixObjective):
         Training makes the commonest words' the largest, and they would drown a sentence.
         """
         size, identity = len(self.width), np.eye(len(self.width), dtype=np.float32)
-        matrices = state["table"][: self.size] - state["table"][: self.size].mean(0, dtype=float).astype(np.float32)
+        matrices = state["table"][: self.size] - state["table"][: self.size].mean(
+            0, dtype=float
+        ).astype(np.float32)
         rows = matrices.reshape(self.size, -1)
         rows[:, :: size + 1] -= rows[:, :: size + 1].mean(axis=1, keepdims=True)
         weights = DEPARTURE * SMOOTHING / (SMOOTHING + self.text.counts / self.text.words)

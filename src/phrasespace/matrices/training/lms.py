@@ -144,7 +144,9 @@ def _read_pairs(path: Path) -> tuple[list[list[Tree]], torch.Tensor]:
     for line, label, *parses in table.select("line", "label", "parse_1", "parse_2").rows():
         pairs.append([tree for parse in parses if parse and (tree := read_tree(parse))])
         if label not in LABELS or len(pairs[-1]) < 2:
-            fault = "a parse is not a binary tree" if label in LABELS else f"unknown label {label!r}"
+            fault = (
+                "a parse is not a binary tree" if label in LABELS else f"unknown label {label!r}"
+            )
             raise InputError(f"{path}, line {line}: {fault}.")
     return pairs, torch.tensor(table["label"].cast(pl.Enum(LABELS)).to_physical().to_list())
 

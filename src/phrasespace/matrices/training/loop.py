@@ -55,7 +55,9 @@ class Objective(ABC):
         """Give up any files that the data are in."""
 
 
-def train(objective: Objective, checkpoint: Checkpoint, crew: Crew) -> tuple[Arrays, dict[str, Any]]:
+def train(
+    objective: Objective, checkpoint: Checkpoint, crew: Crew
+) -> tuple[Arrays, dict[str, Any]]:
     """The export with the lowest held-out loss, and the record of the run."""
     settings, held = objective.settings, objective.examples(None, 0)
     steps, seed = settings.epochs * objective.blocks, settings.seed

@@ -44,12 +44,6 @@ def choose(method: str, options: dict[str, Any]) -> tuple[str, type[MatrixObject
     return method, kind, defaults.changed(method, options)
 
 
-def identify(index: Index) -> dict[str, Any]:
-    """What tells one corpus from another, for a checkpoint."""
-    sample = index.tokens[:: len(index.tokens) // 200 + 1]
-    return {"corpus": [len(index.tokens), len(index.counts), int(sample.sum(dtype=np.int64))]}
-
-
 def train_matrices(
     method: str, index: Index, path: PathLike, crew: Crew, *, resume: bool = False, **options: Any
 ) -> None:
@@ -62,7 +56,7 @@ def train_matrices(
         )
     check_target(path, KIND)
     run = {"method": method, **asdict(settings)}
-    checkpoint = Checkpoint(path, run | identify(index), resume=resume)
+    checkpoint = Checkpoint(path, run | text.fingerprint(), resume=resume)
     beside = Path(path).resolve().parent
     beside.mkdir(parents=True, exist_ok=True)
     with closing(kind(text, settings, beside, crew)) as objective:

@@ -33,11 +33,9 @@ _CHOICES = {
 
 
 @dataclass(frozen=True)
-class Settings:
+class Run:
     epochs: int = 1
     learning_rate: float = 0.01
-    # Training stops after this many checks without a lower held-out loss; 0 never stops it.
-    patience: int = 5
     seed: int = 0
 
     def changed(self, method: str, options: dict[str, Any]) -> Self:
@@ -51,10 +49,18 @@ class Settings:
             elif name in _RANGES:
                 real = isinstance(getattr(self, name), float)
                 if not isinstance(value, Integral) and not (real and isinstance(value, float)):
-                    raise InputError(f"{name} must be a {'whole ' * (not real)}number, not {value!r}.")
+                    raise InputError(
+                        f"{name} must be a {'whole ' * (not real)}number, not {value!r}."
+                    )
                 given[name] = float(value) if real else int(value)
                 check_range(name, given[name], *_RANGES[name])
         return replace(self, **given)
+
+
+@dataclass(frozen=True)
+class Settings(Run):
+    # Training stops after this many checks without a lower held-out loss; 0 never stops it.
+    patience: int = 5
 
 
 @dataclass(frozen=True)

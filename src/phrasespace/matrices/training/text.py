@@ -57,6 +57,10 @@ class Text:
         words = self.index.form_words
         return np.where(words < self.size, words, PUNCTUATION).astype(np.int32)
 
+    def fingerprint(self) -> dict[str, list[int]]:
+        """What tells one corpus from another, for a checkpoint."""
+        return {"corpus": [len(self.index.tokens), self.words, int(self.counts[::7].sum())]}
+
     def block(self, number: int, blocks: int, epoch: int) -> Ragged:
         """One of the equal parts of an epoch."""
         start, stop = (self.stretches * n // blocks for n in (number, number + 1))

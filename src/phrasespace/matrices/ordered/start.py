@@ -1,0 +1,42 @@
+"""Where the order part starts, given the words' vectors.
+
+The constants here and in the two trainers were set on the tuning halves of STS, BiRD and PAWS.
+"""
+
+import numpy as np
+
+from phrasespace.encoder import unit
+from phrasespace.matrices.ordered.recurrence import Shape
+
+# The coordinates that the order part has to itself.
+OWN = 128
+_TYPICAL_FREQUENCY = 3e-5
+
+
+def commonness(frequencies: np.ndarray) -> np.ndarray:
+    """1 for a typical content word, and more for a commoner one.
+
+    A common word has more senses, so its neighbours change it more.
+    """
+    return (np.maximum(frequencies, 1e-6) / _TYPICAL_FREQUENCY) ** 0.1
+
+
+def sketch_pairs(
+    table: np.ndarray,
+    shape: Shape,
+    meanings: np.ndarray,
+    weights: np.ndarray,
+    identities: np.ndarray,
+    seed: int,
+) -> None:
+    """Fill u and v, in the order part's own coordinates, with two random views of each word.
+
+    u ⊙ v then sketches the tensor product of two words, and is about as long as the product of
+    their weights. Pairs that are alike, in the same order, get alike sketches. A word's
+    `identities` is how much of its views is noise of its own, which tells it from its neighbours.
+    """
+    random = np.random.default_rng([seed, 3])
+    for part in shape.parts(table)[1:]:
+        view = unit(meanings @ random.standard_normal((meanings.shape[1], shape.own), np.float32))
+        view += identities[:, None] * unit(random.standard_normal(view.shape, np.float32))
+        part[:, shape.memory - shape.own :] = unit(view) * weights[:, None] * shape.own**0.25
