@@ -16,7 +16,7 @@ def test_the_planted_idiom_leads_the_list(space):
     assert table.columns[:7] == "phrase count score low high literality_1 literality_2".split()
     assert table.row(0)[:2] == ("red tape", 70)
     assert table["score"].is_sorted()
-    assert table["score"][0] < 0.2 < 0.8 < row(space, "swimming pool")["score"]
+    assert table["score"][0] < 0.35 < 0.8 < row(space, "swimming pool")["score"]
     assert ((table["low"] >= 0) & (table["low"] < table["score"])).all()
     assert ((table["score"] < table["high"]) & (table["high"] <= 1)).all()
 

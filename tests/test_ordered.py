@@ -17,7 +17,7 @@ from phrasespace import PhrasespaceError, PhrasespaceWarning
 from phrasespace.corpus.readers.pieces import ReadOptions
 from phrasespace.corpus.sampling import sample_texts
 from phrasespace.corpus.sources import Sources
-from phrasespace.matrices.ordered import from_corpus, pieces, recurrence, vocabulary
+from phrasespace.matrices.ordered import from_corpus, recurrence, vocabulary
 from phrasespace.ragged import Ragged
 from phrasespace.work import Crew
 

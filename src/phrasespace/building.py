@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import asdict
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from phrasespace.corpus.candidates import WORD_COLUMNS, Phrases, count_candidates, first_word_blocks
+from phrasespace.corpus.gapped import Gapped
 from phrasespace.corpus.index import Index
 from phrasespace.corpus.indexing import build_index
 from phrasespace.corpus.normalising import LEMMA_CHOICES, check_language
@@ -18,10 +20,13 @@ from phrasespace.corpus.sources import Corpus, Sources
 from phrasespace.corpus.spelling import usual_forms
 from phrasespace.encoder import as_texts
 from phrasespace.errors import InputError, check_choice, check_range, warn
+from phrasespace.evaluation.predictions import as_encoder
 from phrasespace.files import PathLike
+from phrasespace.idioms.cues import form_marks
 from phrasespace.idioms.literality import Typical
 from phrasespace.idioms.scoring import Scorer
-from phrasespace.idioms.screening import Screen, attract, flag_extensions
+from phrasespace.idioms.screening import WHOLE, Screen, attract, flag_extensions
+from phrasespace.loading import load_scorer
 from phrasespace.space import Space
 from phrasespace.storage import Folder, writing
 from phrasespace.vectors.contexts import ContextMeans
@@ -30,10 +35,11 @@ from phrasespace.vectors.dual_space import fit_dual_space
 from phrasespace.vectors.space_words import save_phrase_vectors, worth_a_vector
 from phrasespace.vectors.thesaurus import save_thesaurus
 from phrasespace.vectors.weighting import WEIGHTINGS
-from phrasespace.work import Crew, reproducible
+from phrasespace.work import Crew, blocks, reproducible
 
 # Below this many words, few phrases have enough contexts to be scored well.
 SMALL_CORPUS = 100_000
+_GAPPED_AT_ONCE = 3_000_000
 
 
 def build(
@@ -53,6 +59,7 @@ def build(
     weighting: str = "ppmi",
     vector_size: int = 300,
     exponent: float = 0.25,
+    vectors: Any = None,
     seed: int = 0,
     workers: int | None = None,
     progress: bool = True,
@@ -80,6 +87,7 @@ def build(
     sources = Sources(corpus, reading)
     if parse:
         load_parser(parse)
+    pretrained = None if vectors is None else as_encoder(load_scorer(vectors))
 
     with writing(path, "space") as folder, reproducible():
         folder.manifest["settings"] = {
@@ -93,6 +101,7 @@ def build(
             "weighting": weighting,
             "vector_size": int(vector_size),
             "exponent": float(exponent),
+            "vectors": None if vectors is None else str(vectors),
             "seed": int(seed),
         }
         build_index(
@@ -111,8 +120,9 @@ def build(
         save_roles(model.index)
         save_thesaurus(model.index, model.size, crew)
         contexts = ContextMeans(model)
-        contexts.fit(crew)
+        contexts.fit(crew, pretrained)
         folder.manifest["typical"] = asdict(Typical.of(contexts))
+        folder.save_array("form_marks", form_marks(model.index))
         _save_phrases(contexts, folder, crew)
     if (words := folder.manifest["corpus"]["words"]) < SMALL_CORPUS:
         warn(
@@ -127,25 +137,38 @@ def _save_phrases(contexts: ContextMeans, folder: Folder, crew: Crew) -> None:
     index, min_count = contexts.index, folder.manifest["settings"]["min_count"]
     screen, scorer = Screen(contexts.windows), Scorer(contexts)
 
+    def judge(phrases: Phrases, table: pl.DataFrame) -> tuple[pl.DataFrame, Phrases]:
+        rows = np.flatnonzero(attract(index, phrases))
+        bound, table = phrases.take(rows), table[rows]
+        flags = screen.flags(bound, table.get_column("pattern", default=None))
+        scores = scorer.score(bound).drop("passages", pl.selectors.starts_with("weight"))
+        scores = scores.cast({pl.selectors.starts_with("cue_", "variance_"): pl.Float32})
+        return table.hstack([flags, *scores]).drop_nulls("score"), bound
+
     def study(first_words: np.ndarray) -> list[tuple[pl.DataFrame, pl.DataFrame, Phrases]]:
         results = []
         for phrases, table in count_candidates(index, first_words, min_count):
             table = table.hstack(usual_forms(index, phrases))
-            rows = np.flatnonzero(attract(index, phrases))
-            bound, scored = phrases.take(rows), table[rows].drop("first_count", "prefix_count")
-            flags = screen.flags(bound, scored.get_column("pattern", default=None))
-            scores = scorer.score(bound).drop("passages", pl.selectors.starts_with("weight"))
-            scored = scored.hstack([flags, *scores]).drop_nulls("score")
+            scored, bound = judge(phrases, table.drop("first_count", "prefix_count"))
             results.append((table, scored, worth_a_vector(bound)))
         return results
 
-    blocks = crew.track("Phrases and idioms", study, first_word_blocks(index))
-    tables, scored, samples = zip(*chain.from_iterable(blocks), strict=True)
-    idioms = flag_extensions(pl.concat(scored, how="diagonal")).sort("score", *WORD_COLUMNS)
-    candidates = pl.concat(tables)
+    def study_gapped(block: slice) -> list[pl.DataFrame]:
+        found = Gapped(index).candidates(np.r_[block], min_count)
+        return [judge(each, each.table().hstack(usual_forms(index, each)))[0] for each in found]
+
+    studied = crew.track("Phrases and idioms", study, first_word_blocks(index))
+    tables, scored, samples = zip(*chain.from_iterable(studied), strict=True)
+    contiguous = idioms = flag_extensions(pl.concat(scored, how="diagonal"))
+    if Gapped.possible(index):
+        parts = blocks(index.counts[: contexts.size], _GAPPED_AT_ONCE)
+        if found := list(chain.from_iterable(crew.track("Verbs and objects", study_gapped, parts))):
+            idioms = Gapped(index).merge(idioms, pl.concat(found, how="diagonal"))
+    idioms = idioms.sort("score", *WORD_COLUMNS)
+    candidates, whole = pl.concat(tables), pl.col("flag").replace(WHOLE, None)
     folder.save_table("candidates", candidates)
     folder.save_table("idioms", idioms)
-    save_phrase_vectors(contexts.model, idioms, samples, crew)
+    save_phrase_vectors(contexts.model, contiguous.with_columns(whole), samples, crew)
     folder.manifest["contents"] = {
         "phrases": len(candidates),
         "word_vectors": contexts.size,

@@ -7,6 +7,7 @@ from typing import Any
 
 from phrasespace.composition import choosing
 from phrasespace.composition.composed import Composed
+from phrasespace.composition.learned import model as learned
 from phrasespace.encoder import PairScorer
 from phrasespace.encoder.external import External
 from phrasespace.errors import InputError
@@ -27,6 +28,7 @@ _KINDS: dict[str, Callable[[Folder], PairScorer | SentimentModel]] = {
     "matrices": MatrixModel.open,
     "word matrices": TrainedMatrices,
     "ordered": OrderedEncoder,
+    learned.KIND: learned.Learned.open,
     "sentiment": open_model,
 }
 

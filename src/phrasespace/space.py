@@ -1,5 +1,6 @@
 """The `Space`: everything that can be asked of a built corpus."""
 
+import os
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -9,17 +10,18 @@ import polars as pl
 
 from phrasespace.composition import senses
 from phrasespace.composition.space_encoder import SpaceEncoder
-from phrasespace.corpus import collocations, concordance
-from phrasespace.corpus.candidates import phrases_of
+from phrasespace.corpus import collocations, concordance, gapped
+from phrasespace.corpus.candidates import Phrases, phrases_of
 from phrasespace.corpus.index import Index
 from phrasespace.corpus.lexicon import Flag
 from phrasespace.corpus.relations import Relations
 from phrasespace.encoder import Texts, as_texts
-from phrasespace.errors import InputError, UnknownTermError, check_range
+from phrasespace.errors import InputError, UnknownTermError, check_choice, check_range
 from phrasespace.files import PathLike
 from phrasespace.idioms import listing
 from phrasespace.idioms.explanation import Explanation, explain
 from phrasespace.idioms.scoring import Scorer
+from phrasespace.ragged import Ragged
 from phrasespace.storage import Folder
 from phrasespace.vectors import sketches
 from phrasespace.vectors.contexts import ContextMeans
@@ -87,7 +89,7 @@ class Space(SpaceEncoder):
         length: int | None = None,
         pattern: str | None = None,
         flagged: bool = False,
-        method: str = "default",
+        method: PathLike = "default",
         ratings: PathLike | None = None,
         data: PathLike | None = None,
         seed: int = 0,
@@ -99,12 +101,15 @@ class Space(SpaceEncoder):
         and a `reason` where there is no score.
 
         `method` is one of the talk's models (add, mult, comb, word1, word2, weighted, multiply) or
-        any composition. `ratings`, a set's name or a file, fits its weights by cross-validation.
+        any composition, or the folder of a learned one. `ratings`, a set's name or a file, refits the weights of the default score
+        or of one of those models, by cross-validation.
         """
         check_range("top", top, 0)
-        other = listing.Method(method.lower(), self, self._scorer, ratings, data, seed)
-        if (default := other.name == "default") and ratings is not None:
-            raise InputError("--ratings fits one of the talk's models. Name it with --method.")
+        name = (
+            os.fspath(method) if os.path.exists(str(method).split(":")[0]) else str(method).lower()
+        )
+        other = listing.Method(name, self, self._scorer, ratings, data, seed)
+        default = other.name == "default" and ratings is None
         if phrases is not None:
             if (
                 flagged
@@ -115,7 +120,7 @@ class Space(SpaceEncoder):
                     "Given phrases get one row each, so they cannot be filtered as well. "
                     "Leave out --phrases, or the filters."
                 )
-            table = self._scorer.score_terms(self.index.look_up(list(as_texts(phrases))))
+            table = self.cues(phrases)
             return listing.present(table if default else other.rescore(table), "reason")[:top]
         if min_count is None and containing is None:
             min_count = listing.default_min_count(self.index)
@@ -126,13 +131,17 @@ class Space(SpaceEncoder):
         extra = ["flag"] * flagged + ["reason"] * (not default)
         return listing.present(table if default else other.rescore_list(table), *extra)[:top]
 
+    def cues(self, phrases: Texts) -> pl.DataFrame:
+        """What `idioms` gives for some phrases, with each cue behind the score and its variance."""
+        return self._scorer.score_texts(list(as_texts(phrases)))
+
     def explain(self, phrase: str, *, topn: int = 8, examples: int = 5) -> Explanation:
         """A phrase's score, each word's part in it, its neighbours and example lines."""
         return explain(self._scorer, self, phrase, topn=topn, examples=examples)
 
     def count(self, term: str) -> int:
         """How often a word or phrase occurs, in any of its forms."""
-        return len(self.index.look_up([term])[0].positions)
+        return len(gapped.look_up(self.index, [term])[0].positions)
 
     def concordance(
         self,
@@ -148,19 +157,28 @@ class Space(SpaceEncoder):
     ) -> pl.DataFrame:
         """left, match, right and source, for each occurrence of a word or phrase.
 
-        `sample` draws that many at random. `sort` is source, left, right or match. `collocate`
-        and `relation` keep the lines behind a part of the word's sketch.
+        `sample` draws that many at random. `sort` is source, left, right, match, or literality,
+        which runs from a phrase's most literal use to its most idiomatic. `collocate` and
+        `relation` keep the lines behind a part of the word's sketch.
         """
         check_range("top", top, 0)
-        found = self.index.known_term(term)
-        length = len(found.spellings)
+        check_choice("sort", sort, concordance.SORTS)
+        found = gapped.known_term(self.index, term)
         positions = found.positions
         if collocate is not None or relation is not None:
             positions = sketches.positions_with(self.relations, term, collocate, relation)
-        positions = concordance.choose(
-            self.index, positions, length, sort=sort, sample=sample, seed=seed, top=top
-        )
-        return concordance.lines(self.index, positions, length, width)
+        phrase = Phrases(np.array([found.words]), Ragged.of([positions]), found.governors)
+        drawn = concordance.draw(len(positions), sample, seed)
+        starts, lengths = phrase.keep(drawn).spans()
+        if sort != "literality":
+            rows = concordance.order(self.index, starts, lengths, sort, top)
+            return concordance.lines(self.index, starts[rows], lengths[rows], width)
+        if phrase.length < 2:
+            raise InputError(f"{term!r} is one word, and only a phrase can be literal or not.")
+        values = self._scorer.by_occurrence(phrase)[drawn]
+        rows = np.argsort(-values, kind="stable")[:top]
+        lines = concordance.lines(self.index, starts[rows], lengths[rows], width)
+        return lines.with_columns(literality=pl.Series(values[rows]).fill_nan(None))
 
     def sketch(
         self,

@@ -4,19 +4,26 @@ import os
 from inspect import signature
 from typing import Any
 
+from phrasespace.composition.learned import fitting, forms
+from phrasespace.composition.learned import model as learned
 from phrasespace.corpus.readers.pieces import ReadOptions
 from phrasespace.corpus.sources import Corpus, Sources
-from phrasespace.errors import check_choice, check_options, require
+from phrasespace.errors import InputError, check_choice, check_options, require
 from phrasespace.files import PathLike
-from phrasespace.loading import load, load_space
+from phrasespace.loading import load, load_scorer, load_space
 from phrasespace.space import Space
 from phrasespace.storage import check_target
 from phrasespace.vectors import word2vec
+from phrasespace.vectors.words import WordVectors
 from phrasespace.work import Crew
 
 MATRIX_METHODS = ("cosmo", "pmi", "joint", "cmow", "hybrid")
-METHODS = ("ordered", *MATRIX_METHODS, "lms", *word2vec.METHODS)
-_OTHER_NAMES = {"skip-gram": "skipgram", "cmow-hybrid": "hybrid", "lms-treelstm": "lms"}
+METHODS = ("ordered", *MATRIX_METHODS, "lms", *forms.NAMES, *word2vec.METHODS)
+_OTHER_NAMES = {
+    "skip-gram": "skipgram",
+    "cmow-hybrid": "hybrid",
+    "tensor": "shared-tensor",
+} | forms.OTHER_NAMES
 
 
 def train(
@@ -30,14 +37,23 @@ def train(
 ) -> Any:
     """Train a model on a space, save it at `path`, and return it.
 
+    A learned composition takes any model with word and phrase vectors in place of the space.
     The options are those of `phrasespace train`. One that a method lacks is refused, with a list
     of those that it has. Only one worker repeats a result exactly.
     """
     method = method.lower().replace("_", "-")
     method = _OTHER_NAMES.get(method, method)
     check_choice("method", method, METHODS)
-    crew, words = Crew.of(workers, progress=progress), load_space(space).words
+    crew = Crew.of(workers, progress=progress)
     options = {name: value for name, value in options.items() if value is not None}
+    if method in forms.NAMES:
+        check_target(path, learned.KIND)
+        source = getattr(load_scorer(space), "words", None)
+        if not isinstance(source, WordVectors):
+            raise InputError(f"{method} learns from word and phrase vectors, and {space} has none.")
+        fitting.fit(method, source, crew, **options).save(path)
+        return load(path)
+    words = load_space(space).words
     # Trainers import Numba or PyTorch, so each is imported only when it is used.
     if method == "ordered":
         from phrasespace.matrices.ordered.from_corpus import train_ordered

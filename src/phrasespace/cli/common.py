@@ -27,7 +27,8 @@ SCREEN_ROWS = 50
 COMPOSE_HELP = (
     "add, weighted:ALPHA, multiply, tensor, convolution, dilation:FACTOR, head, modifier, "
     "kintsch:M:K, sif:A; on a space, static, dynamic:PERCENT, senses:N or guided:N, each with "
-    ":add or :multiply; with tags, dual-space; with trees, clark-pulman, relational or grammar:N."
+    ":add or :multiply; with tags, dual-space; with trees, clark-pulman, relational or grammar:N; "
+    "fitted now: full-additive, quadratic, lexical, feedforward, rnn or shared-tensor:RANK."
 )
 
 SpacePath = Annotated[Path, Argument(metavar="SPACE", help="A folder that `build` made.")]

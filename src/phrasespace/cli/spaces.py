@@ -34,6 +34,11 @@ Exclude = Annotated[
 ]
 Length = Annotated[int | None, Option(help="Keep phrases of this many words, 2 to 4.")]
 Pattern = Annotated[str | None, Option(help='Keep phrases with these tags: "ADJ|NOUN NOUN".')]
+_DEMO_PAIRS = [
+    ("law school", "school law"),
+    ("Germany attacked France", "France attacked Germany"),
+    ("Germany attacked France", "Germany invaded France"),
+]
 
 
 def _entries(files: list[Path] | None, encoding: str) -> list[str]:
@@ -52,6 +57,11 @@ def demo(
     print(f'\n$ phrasespace explain {where} "red tape"\n{space.explain("red tape")}')
     print(f'\n$ phrasespace similar {where} "health care" --top 5')
     show(space.most_similar("health care", topn=5))
+    model = phrasespace.train("ordered", space, ordered := f"{output}-ordered", vocabulary=20_000)
+    print(f"\n$ phrasespace train ordered {where} -o {shlex.quote(ordered)}")
+    table = model.compare(_DEMO_PAIRS).select("text_1", "text_2", ordered="similarity")
+    added = phrasespace.load(space, compose="add").compare(_DEMO_PAIRS)
+    show(table.with_columns(added=added["similarity"]))
     say("\nNow your own text: phrasespace build FOLDER -o SPACE")
 
 
@@ -75,6 +85,9 @@ def build(
     window: Annotated[int, Option(help="Context words on each side.")] = 4,
     weighting: Annotated[str, Option(help="ppmi, ratio (of probabilities) or raw.")] = "ppmi",
     vector_size: Annotated[int, Option(help="Dimensions kept by the SVD.")] = 300,
+    vectors: Annotated[
+        str | None, Option(metavar="MODEL", help="Pretrained word vectors, for idiom scores.")
+    ] = None,
     exponent: Annotated[float, Option(help="p in U Σ^p, from -1 to 1.")] = 0.25,
     seed: Seed = 0,
     workers: Workers = None,
@@ -96,14 +109,16 @@ def build(
         weighting=weighting,
         vector_size=vector_size,
         exponent=exponent,
+        vectors=vectors,
         seed=seed,
         workers=workers,
     )
-    facts = space.info()
+    facts, where = space.info(), shlex.quote(str(output))
     say(
         f"Built {output}: {facts['corpus']['words']:,} words, "
         f"{facts['contents']['phrases']:,} phrases. "
-        f"Next: phrasespace idioms {shlex.quote(str(output))}"
+        f"Next: phrasespace idioms {where}\n"
+        f"For an encoder that knows word order: phrasespace train ordered {where} -o MODEL"
     )
 
 
@@ -153,10 +168,10 @@ def idioms(
         bool, Option("--flagged", help="Keep names, fragments and boilerplate too.")
     ] = False,
     method: Annotated[
-        str, Option(help="default, add, mult, comb, word1, word2, or a name for --compose.")
+        str, Option(help="default, add, mult, comb, word1, word2, a composition or its folder.")
     ] = "default",
     ratings: Annotated[
-        str | None, Option(metavar="SET", help="Fit the method on these rated phrases.")
+        str | None, Option(metavar="SET", help="Refit the weights on these rated phrases.")
     ] = None,
     data: Data = None,
     seed: Seed = 0,
@@ -202,7 +217,7 @@ def explain(
 def concordance(
     space: SpacePath,
     term: Annotated[str, Argument(help="A word or phrase, in any of its forms.")],
-    sort: Annotated[str, Option(help="source, left, right or match.")] = "source",
+    sort: Annotated[str, Option(help="source, left, right, match or literality.")] = "source",
     sample: Annotated[int | None, Option(help="Draw this many lines at random.")] = None,
     seed: Seed = 0,
     width: Annotated[int, Option(help="Tokens on each side.")] = 12,

@@ -61,7 +61,7 @@ def reproduce(
     data: Data = None,
     seed: Seed = 0,
     largest: Annotated[int, Option(help="Leave out the rows for larger matrices.")] = 300,
-    size: Annotated[int, Option("--size", "--words", help="Train on so many words.")] = 1_000_000,
+    size: Annotated[int | None, Option("--size", "--words", help="Train on so many words.")] = None,
     plot: Plot = None,
     top: Top = None,
     format: Format = "table",

@@ -11,7 +11,7 @@ from phrasespace.files import read_list
 
 METHODS = (
     "ordered; word matrices: cosmo, pmi, joint, cmow, hybrid or lms; word vectors: skipgram, cbow "
-    "or fasttext."
+    "or fasttext; composition: shared-tensor, quadratic, feedforward, rnn, full-additive or lexical."
 )
 Output = Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The folder to write.")]
 Epochs = Annotated[int | None, Option(help="Passes over the data.")]
@@ -69,6 +69,8 @@ def train(
         Path | None, Option(metavar="FILE", help="Word vectors: more phrases to keep as tokens.")
     ] = None,
     min_count: Annotated[int | None, Option(help="Word vectors: keep tokens this common.")] = None,
+    rank: Annotated[int | None, Option(help="shared-tensor: a low rank, such as 100.")] = None,
+    max_phrases: Annotated[int | None, Option(help="Composition: phrases to learn from.")] = None,
     patience: Annotated[int | None, Option(help="Checks without a gain before it stops.")] = None,
     resume: Resume = False,
     data: Data = None,

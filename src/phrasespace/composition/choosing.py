@@ -10,6 +10,8 @@ from phrasespace.composition.composed import Composed
 from phrasespace.composition.dual_space import DualSpace
 from phrasespace.composition.functions import FUNCTIONS
 from phrasespace.composition.grammar import Grammar
+from phrasespace.composition.learned import forms
+from phrasespace.composition.learned.fitting import fit_now
 from phrasespace.composition.tensor import TensorProduct
 from phrasespace.composition.tree_tensors import ClarkPulman, Relational
 from phrasespace.encoder import Encoder, PairScorer
@@ -26,6 +28,7 @@ MODELS: dict[str, Callable[..., PairScorer]] = {
     "dynamic": prototypes.Dynamic,
     "senses": prototypes.Senses,
     "guided": prototypes.GuidedSenses,
+    **{name: partial(fit_now, name) for name in forms.NAMES},
 }
 
 _OTHER_NAMES = {
@@ -40,6 +43,7 @@ _OTHER_NAMES = {
     "predication": "kintsch",
     "gdg": "grammar",
     "dual": "dual-space",
+    **forms.OTHER_NAMES,
 }
 
 

@@ -36,6 +36,10 @@ class Composed(Encoder):
     def compose(self, found: Found) -> np.ndarray:
         return (self.function or add)(found, self.words)
 
+    def compose_to_judge(self, found: Found) -> np.ndarray:
+        """`compose`, for comparing with the phrases' observed vectors."""
+        return self.compose(found)
+
     def use_phrases(self, texts: list[str], found: Found, vectors: np.ndarray) -> np.ndarray:
         """Put in the vectors of the texts that are known phrases, and return which those are."""
         rows = self.words.phrase_rows(texts, found)
@@ -53,7 +57,7 @@ class Composed(Encoder):
 
     def from_words(self, phrases: list[str]) -> np.ndarray:
         found = self.words.find(phrases)
-        vectors = self.compose(found).astype(np.float32, copy=False)
+        vectors = self.compose_to_judge(found).astype(np.float32, copy=False)
         vectors[~found.whole | ~vectors.any(axis=1)] = np.nan
         return vectors
 

@@ -51,6 +51,13 @@ def _vectors(found: Found, words: np.ndarray) -> np.ndarray:
     return found.vectors[found.rows.values[words]].astype(np.float64)
 
 
+def fold_pairs(found: Found, pair: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:
+    """Compose from the right, by a function of two float32 arrays of vectors."""
+    return _fold(
+        found, lambda at, v: pair(found.vectors[found.rows.values[at]], v.astype(np.float32))
+    )
+
+
 def add(found: Found, words: WordVectors) -> np.ndarray:
     """p = u + v (Salton and McGill 1986)."""
     return _sum(found, np.ones(len(found.entries)))

@@ -22,10 +22,14 @@ _OCCURRENCES_AT_ONCE = 1_500_000
 
 @dataclass(frozen=True)
 class Phrases:
-    """Phrases of one length: a row of word ids for each, and the positions where it starts."""
+    """Phrases of one length: a row of word ids for each, and the positions where it starts.
+
+    With `governors` they have gaps, and the positions are those of their last words.
+    """
 
     words: np.ndarray
     occurrences: Ragged
+    governors: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.words)
@@ -35,18 +39,44 @@ class Phrases:
         return self.words.shape[1]
 
     def take(self, rows: np.ndarray, most: int | None = None) -> "Phrases":
-        return Phrases(self.words[rows], self.occurrences.take(rows, most))
+        return Phrases(self.words[rows], self.occurrences.take(rows, most), self.governors)
+
+    def thin(self, most: int) -> "Phrases":
+        return self.take(np.arange(len(self)), most)
+
+    def keep(self, mask: np.ndarray) -> "Phrases":
+        """The same phrases, with only the occurrences where `mask` holds."""
+        return Phrases(self.words, self.occurrences.keep(mask), self.governors)
+
+    def table(self) -> pl.DataFrame:
+        """The word ids, padded with -1, and the counts."""
+        words = np.pad(self.words, [(0, 0), (0, LONGEST - self.length)], constant_values=-1)
+        table = pl.DataFrame(words.astype(np.int32), WORD_COLUMNS, orient="row")
+        return table.with_columns(count=self.occurrences.sizes)
+
+    def at(self, slot: int) -> np.ndarray:
+        """Where one word of each occurrence is. In a gap, the verb stands in for it."""
+        positions = self.occurrences.values
+        if self.governors is None:
+            return positions + slot
+        return positions if slot == self.length - 1 else positions + self.governors[positions]
+
+    def spans(self) -> tuple[np.ndarray, np.ndarray]:
+        """Where each occurrence starts, and how many tokens it covers."""
+        first, last = self.at(0), self.at(self.length - 1)
+        return np.minimum(first, last), np.abs(last - first) + 1
 
 
 def phrases_of(terms: Sequence[Term]) -> Iterator[tuple[list[int], Phrases]]:
     """The terms that occur, grouped by length, each group with its positions in `terms`."""
-    rows: dict[int, list[int]] = {}
+    rows: dict[tuple[int, bool], list[int]] = {}
     for row, term in enumerate(terms):
         if len(term.positions):
-            rows.setdefault(len(term.spellings), []).append(row)
+            rows.setdefault((len(term.spellings), term.governors is None), []).append(row)
     for group in rows.values():
         words = np.array([terms[row].words for row in group])
-        yield group, Phrases(words, Ragged.of([terms[row].positions for row in group]))
+        occurrences = Ragged.of([terms[row].positions for row in group])
+        yield group, Phrases(words, occurrences, terms[group[0]].governors)
 
 
 def first_word_blocks(index: Index) -> list[np.ndarray]:
@@ -90,17 +120,10 @@ def count_candidates(
         first_counts = index.first_counts(found.words)
         ending = Flag.CONTENT | (Flag.PARTICLE if slot == 1 else 0)
         rows = np.flatnonzero(index.has(last, ending))
-        table = pl.DataFrame(
-            {
-                **{
-                    name: found.words[:, n] if n <= slot else np.full(len(found), -1)
-                    for n, name in enumerate(WORD_COLUMNS)
-                },
-                "count": counts,
-                "first_count": first_counts,
-                "prefix_count": first_counts if slot == 1 else prefix_counts[parent],
-            }
-        ).cast(dict.fromkeys(WORD_COLUMNS, pl.Int32))
+        table = found.table().with_columns(
+            first_count=first_counts,
+            prefix_count=first_counts if slot == 1 else prefix_counts[parent],
+        )
         yield _in_corpus_order(found.take(rows)), table[rows]
         prefixes, prefix_counts, group = found.words, counts, found.occurrences.rows
 

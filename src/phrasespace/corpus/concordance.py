@@ -5,44 +5,44 @@ import polars as pl
 
 from phrasespace.corpus import tokens
 from phrasespace.corpus.index import Index
-from phrasespace.errors import check_choice, check_range
+from phrasespace.errors import check_range
 from phrasespace.ragged import Ragged
 
-SORTS = ("source", "left", "right", "match")
+SORTS = ("source", "left", "right", "match", "literality")
 _SORT_DEPTH = 3
 _LINES_AT_ONCE = 100_000
 
 
-def choose(
-    index: Index,
-    positions: np.ndarray,
-    length: int,
-    *,
-    sort: str = "source",
-    sample: int | None = None,
-    seed: int = 0,
-    top: int | None = None,
-) -> np.ndarray:
-    """Sample the occurrences, then sort them. `left` reads outward from the match."""
-    check_choice("sort", sort, SORTS)
+def draw(occurrences: int, sample: int | None, seed: int) -> np.ndarray:
+    """Which of so many occurrences are in a random sample."""
     check_range("sample", sample, 1)
     check_range("seed", seed, 0)
-    if sample is not None and sample < len(positions):
-        positions = np.sort(np.random.default_rng(seed).choice(positions, sample, replace=False))
-    if sort == "source" or len(positions) == 0 or top == 0:
-        return positions[:top]
-    offsets = {
-        "left": range(-1, -1 - _SORT_DEPTH, -1),
-        "right": range(length, length + _SORT_DEPTH),
-        "match": range(length),
+    chosen = np.full(occurrences, sample is None or sample >= occurrences)
+    if not chosen.all():
+        chosen[np.random.default_rng(seed).choice(occurrences, sample, replace=False)] = True
+    return chosen
+
+
+def order(
+    index: Index, starts: np.ndarray, lengths: np.ndarray, sort: str, top: int | None
+) -> np.ndarray:
+    """The first rows in alphabetical or source order. `left` reads outward from the match."""
+    rows = np.arange(len(starts))
+    if sort == "source" or len(rows) == 0 or top == 0:
+        return rows[:top]
+    origins, offsets = {
+        "left": (starts, range(-1, -1 - _SORT_DEPTH, -1)),
+        "right": (starts + lengths, range(_SORT_DEPTH)),
+        "match": (starts, range(lengths.max())),
     }[sort]
     keys: list[np.ndarray] = []
     for offset in offsets:
-        keys.append(_alphabetical(index, index.forms_at(positions + offset), cased=sort == "match"))
-        if len(keys) == 1 and top is not None and top < len(positions):
+        key = _alphabetical(index, index.forms_at(origins[rows] + offset), cased=sort == "match")
+        keys.append(key * (offset < lengths[rows]) if sort == "match" else key)
+        if len(keys) == 1 and top is not None and top < len(rows):
             within = keys[0] <= np.partition(keys[0], top - 1)[top - 1]
-            positions, keys = positions[within], [keys[0][within]]
-    return positions[np.lexsort(keys[::-1])[:top]]
+            rows, keys = rows[within], [keys[0][within]]
+    return rows[np.lexsort(keys[::-1])[:top]]
 
 
 def _alphabetical(index: Index, forms: np.ndarray, *, cased: bool) -> np.ndarray:
@@ -55,16 +55,19 @@ def _alphabetical(index: Index, forms: np.ndarray, *, cased: bool) -> np.ndarray
     return ranks.take(forms)
 
 
-def lines(index: Index, positions: np.ndarray, length: int, width: int = 12) -> pl.DataFrame:
+def lines(
+    index: Index, positions: np.ndarray, lengths: int | np.ndarray, width: int = 12
+) -> pl.DataFrame:
     """left, match, right, source. Each side has up to `width` tokens of the same document."""
     check_range("width", width, 0, 1000)
-    parts = np.array_split(positions, len(positions) // _LINES_AT_ONCE + 1)
-    return pl.concat(_lines(index, part, length, width) for part in parts)
+    spans = np.column_stack([positions, positions + lengths])
+    parts = np.array_split(spans, len(spans) // _LINES_AT_ONCE + 1)
+    return pl.concat(_lines(index, part[:, 0], part[:, 1], width) for part in parts)
 
 
-def _lines(index: Index, positions: np.ndarray, length: int, width: int) -> pl.DataFrame:
+def _lines(index: Index, positions: np.ndarray, ends: np.ndarray, width: int) -> pl.DataFrame:
     edges = np.append(index.document_starts, len(index.tokens))
-    documents, ends = index.document_at(positions), positions + length
+    documents = index.document_at(positions)
     first = np.maximum(positions - width, edges[documents])
     stop = np.minimum(ends + width, edges[documents + 1])
     return pl.DataFrame(

@@ -29,6 +29,8 @@ class Term:
     words: np.ndarray | None
     positions: np.ndarray
     unknown: str | None = None
+    # For a phrase with gaps: each token's distance to its governor. See `gapped`.
+    governors: np.ndarray | None = None
 
     @property
     def absence(self) -> str:

@@ -72,6 +72,11 @@ class Lexicon:
         )
         return first, stop
 
+    def spelt(self, spellings: pl.Series) -> np.ndarray:
+        """The commonest word with each exact spelling, or UNKNOWN."""
+        first, stop = self._rows(spellings)
+        return np.where(first < stop, self._spellings[1].take(first, mode="clip"), UNKNOWN)
+
     def readings(self, spellings: pl.Series) -> Ragged:
         """The words that each spelling stands for in the corpus, commonest first.
 

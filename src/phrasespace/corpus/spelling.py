@@ -6,10 +6,13 @@ from phrasespace.corpus import tokens
 from phrasespace.corpus.candidates import Phrases
 from phrasespace.corpus.index import Index
 from phrasespace.corpus.vocabulary import commonest
+from phrasespace.ragged import Ragged
 
 
 def usual_forms(index: Index, phrases: Phrases) -> pl.DataFrame:
     """Each phrase's commonest spelling, universal tags (`pattern`) and own tags (`tags`)."""
+    if phrases.governors is not None:
+        return _of_gapped(index, phrases)
     occurrences, slots = phrases.occurrences, [str(slot) for slot in range(phrases.length)]
     forms = {slot: index.forms_at(occurrences.values + int(slot)) for slot in slots}
     variants = pl.DataFrame({"row": occurrences.rows, **forms}).group_by(pl.all()).len("count")
@@ -27,3 +30,22 @@ def usual_forms(index: Index, phrases: Phrases) -> pl.DataFrame:
     for name in joined:
         usual = usual.join(commonest(variants, "row", name), "row", "left", maintain_order="left")
     return usual.drop("row")
+
+
+def _of_gapped(index: Index, phrases: Phrases) -> pl.DataFrame:
+    """A phrase with gaps is shown by its verb, its usual fillers and its last word's usual form."""
+    ends = (
+        Ragged(phrases.at(slot), phrases.occurrences.offsets) for slot in (0, phrases.length - 1)
+    )
+    verb, last = (usual_forms(index, Phrases(phrases.words[:, :1], each)) for each in ends)
+    before = [
+        index.words["word"].gather(each).alias(str(n))
+        for n, each in enumerate(phrases.words.T[:-1])
+    ]
+    phrase = pl.concat_str(*before, last["phrase"], separator=" ").str.replace(" 's", "'s")
+    columns = {"phrase": phrase}
+    for name in last.columns[1:]:
+        columns[name] = pl.concat_str(
+            verb[name].alias("verb"), last[name], separator=" " + "DET " * (phrases.length - 2)
+        )
+    return pl.select(**columns)

@@ -8,18 +8,19 @@ import numpy as np
 import polars as pl
 
 from phrasespace.composition.space_encoder import SpaceEncoder
-from phrasespace.corpus import concordance
+from phrasespace.corpus import concordance, gapped
 from phrasespace.corpus.candidates import WORD_COLUMNS, Phrases, phrases_of
 from phrasespace.corpus.index import Index
 from phrasespace.corpus.lexicon import Flag
 from phrasespace.corpus.spelling import usual_forms
 from phrasespace.encoder import nearest
 from phrasespace.errors import UnknownTermError, check_range, counted
+from phrasespace.idioms.cues import CUES
 from phrasespace.idioms.listing import default_min_count
-from phrasespace.idioms.scoring import USUAL_PMI, Scorer, content_pmi
+from phrasespace.idioms.scoring import Scorer
 from phrasespace.idioms.screening import FLAGS
+from phrasespace.idioms.weights import DEFAULT
 from phrasespace.output import as_text
-from phrasespace.ragged import Ragged
 
 IDIOMATIC, LITERAL = 0.35, 0.6
 
@@ -38,9 +39,9 @@ class Explanation:
     score: float
     low: float
     high: float
-    attraction: float
     unlisted: str | None
     words: pl.DataFrame
+    cues: pl.DataFrame
     as_used: pl.DataFrame
     as_composed: pl.DataFrame
     examples: pl.DataFrame
@@ -63,7 +64,6 @@ class Explanation:
         ]
         names = dict.fromkeys(["as used", "as its words composed"], pl.String)
         neighbours = pl.DataFrame(list(zip_longest(*sides)), names, orient="row")
-        effect = "lowers" if self.attraction > np.exp(USUAL_PMI) else "raises"
         return "\n".join(
             [
                 f"{self.phrase}: {self.verdict}",
@@ -74,11 +74,11 @@ class Explanation:
                 *([f"It is not in the default list: {self.unlisted}."] if self.unlisted else []),
                 "\nEach word's part",
                 as_text(self.words),
-                f"The words meet {self.attraction:,.{int(self.attraction < 10)}f} times as often "
-                f"as by chance, which {effect} the score.",
+                "\nBeside a usual phrase; an effect below 0 points to an idiom",
+                as_text(self.cues.drop("cue")),
                 "\nNeighbours",
                 as_text(neighbours),
-                "\nExamples",
+                "\nExamples, from most literal to most idiomatic",
                 as_text(self.examples),
             ]
         )
@@ -90,8 +90,9 @@ def explain(
     check_range("topn", topn, 0)
     check_range("examples", examples, 0)
     index = scorer.index
-    term = index.known_term(text)
-    row = scorer.score_terms([term]).row(0, named=True)
+    term = gapped.known_term(index, text)
+    scored = scorer.score_terms([term])
+    row = scored.row(0, named=True)
     if row["reason"]:
         raise UnknownTermError(f"{row['reason']}.")
     ((_, phrase),) = phrases_of([term])
@@ -114,18 +115,37 @@ def explain(
     queries = np.vstack([encoder.observed([text]), encoder.compose(encoder.words.find([text]))])
     queries[~queries.any(axis=1)] = np.nan
     near = nearest(queries, encoder.vocabulary(), topn, [*encoder.own_entries([text])] * 2)
-    apart = phrase.occurrences.keep(index.burst_starts(phrase.occurrences))
-    shown: Ragged = (apart if len(apart.values) >= examples else phrase.occurrences).thin(examples)
     return Explanation(
         phrase=usual_forms(index, phrase)["phrase"][0],
         **{name: row[name] for name in ("count", "passages", "score", "low", "high")},
-        attraction=float(np.exp(content_pmi(index, phrase)[0])),
+        cues=_cues(scored),
         unlisted=_why_unlisted(index, phrase),
         words=pl.DataFrame(words, dict(zip(names, schema, strict=True)), orient="row"),
         as_used=near.filter(query=0).drop("query"),
         as_composed=near.filter(query=1).drop("query"),
-        examples=concordance.lines(index, shown.values, phrase.length, width=8),
+        examples=_examples(scorer, phrase, examples),
     )
+
+
+def _cues(scored: pl.DataFrame) -> pl.DataFrame:
+    """cue, evidence and effect (on the score's log-odds), strongest first."""
+    effects = DEFAULT.effects(scored)[0]
+    more = effects * DEFAULT.slopes > 0
+    evidence = [texts[not above] for texts, above in zip(CUES.values(), more, strict=True)]
+    table = pl.DataFrame({"cue": list(CUES), "evidence": evidence, "effect": effects})
+    return table.sort(pl.col("effect").abs(), descending=True)
+
+
+def _examples(scorer: Scorer, phrase: Phrases, number: int) -> pl.DataFrame:
+    """Lines from separate passages, evenly spaced from the most literal to the most idiomatic."""
+    apart, values = scorer.index.burst_starts(phrase.occurrences), scorer.by_occurrence(phrase)
+    rows = np.flatnonzero(apart & ~np.isnan(values))
+    rows = rows if len(rows) >= number else np.arange(len(values))
+    rows = rows[np.argsort(-values[rows], kind="stable")]
+    rows = rows[np.linspace(0, len(rows) - 1, min(number, len(rows))).round().astype(int)]
+    starts, lengths = phrase.spans()
+    lines = concordance.lines(scorer.index, starts[rows], lengths[rows], width=8)
+    return lines.insert_column(3, pl.Series("literality", values[rows]).fill_nan(None))
 
 
 def _why_unlisted(index: Index, phrase: Phrases) -> str | None:

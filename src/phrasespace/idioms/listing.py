@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from phrasespace.composition.composed import Composed
 from phrasespace.corpus.candidates import WORD_COLUMNS
 from phrasespace.corpus.index import Index
 from phrasespace.encoder import Encoder
@@ -15,7 +17,7 @@ from phrasespace.errors import InputError, warn
 from phrasespace.evaluation import datasets
 from phrasespace.files import PathLike
 from phrasespace.idioms import methods
-from phrasespace.idioms.scoring import Scorer
+from phrasespace.idioms.scoring import SCORES, Scorer
 
 # A method that searches the corpus for every phrase ranks only the head of the default list.
 MOST_RESCORED = 1000
@@ -41,20 +43,22 @@ def present(table: pl.DataFrame, *extra: str) -> pl.DataFrame:
 
 @dataclass(frozen=True)
 class Method:
-    """Another way to score phrases than the default. It gives no interval."""
+    """Another way to score phrases than the default with its own weights."""
 
     name: str
-    space: Encoder
+    space: Composed
     scorer: Scorer
     ratings: PathLike | None = None
     data: PathLike | None = None
     seed: int = 0
 
+    @cached_property
+    def _encoder(self) -> Encoder:
+        return methods.encoder_for(self.space, self.name)
+
     def rescore_list(self, listed: pl.DataFrame) -> pl.DataFrame:
-        slow = (
-            self.name not in methods.CONSTITUENT and methods.encoder_for(self.space, self.name).slow
-        )
-        if slow and len(listed) > MOST_RESCORED:
+        composes = self.name not in ("default", *methods.CONSTITUENT)
+        if composes and self._encoder.slow and len(listed) > MOST_RESCORED:
             warn(
                 f"{self.name} is slow, so it ranks the first {MOST_RESCORED:,} of the default "
                 f"list's {len(listed):,} phrases. --phrases scores any others."
@@ -68,6 +72,9 @@ class Method:
         """The default score's table, with this method's score or its reason for having none."""
         phrases = table["phrase"].to_list()
         rated = self._rated(phrases)
+        if self.name == "default" and rated:
+            scores = methods.refitted_scores(table, rated, self._default(rated.phrases))
+            return table.with_columns(**dict(zip(SCORES, scores.T, strict=True))).fill_nan(None)
         if self.name in methods.CONSTITUENT:
             known = methods.outer_literalities(self._default(rated.phrases)) if rated else None
             scores = methods.constituent_scores(
@@ -76,7 +83,7 @@ class Method:
             why = "the phrase's first or last word has no literality"
         else:
             if rated is None:
-                scores = methods.encoder_for(self.space, self.name).literality(phrases)
+                scores = self._encoder.literality(phrases)
             elif self.name == "weighted":
                 scores = methods.fitted_weighted_addition(self.space, phrases, rated)
             else:
@@ -90,7 +97,7 @@ class Method:
         return table.with_columns(pl.col("low", "high") * None, reason=reason)
 
     def _default(self, phrases: Sequence[str]) -> pl.DataFrame:
-        return self.scorer.score_terms(self.scorer.index.look_up(phrases))
+        return self.scorer.score_texts(phrases)
 
     def _rated(self, phrases: list[str]) -> methods.Rated | None:
         if self.ratings is None:

@@ -77,11 +77,13 @@ class Literality:
     weights: np.ndarray
     mean: np.ndarray
     variance: np.ndarray
+    # The words' directions, weighted, and scaled so that a burst's product with it is a cosine.
+    composed: np.ndarray
 
 
 def measure(contexts: ContextMeans, typical: Typical, phrases: Phrases) -> Literality:
     """Each word's cosine with its phrase, their weighted mean, and the sampling variances."""
-    bursts = contexts.bursts(phrases.occurrences.thin(MOST_OCCURRENCES), phrases.length)
+    bursts = contexts.of_phrases(phrases.thin(MOST_OCCURRENCES))
     counts = np.maximum(bursts.counts, 1)
     length = typical.length(bursts.means, bursts.counts)
     phrase = bursts.means / length[:, None]
@@ -115,6 +117,7 @@ def measure(contexts: ContextMeans, typical: Typical, phrases: Phrases) -> Liter
         weights=weights,
         mean=mean,
         variance=pooled / (counts * length**2) + from_words + from_length,
+        composed=composed / length[:, None],
     )
 
 
@@ -138,18 +141,16 @@ def _outside_phrase(
     known = index.has(words, Flag.CONTENT) & (words < contexts.size)
     words = np.where(known, words, 0)
     means, counts = contexts.of_words(words)
-    own = phrases.occurrences.keep(
-        index.words_at(phrases.occurrences.values + slot) == words[phrases.occurrences.rows]
-        if slot == 0  # Other forms of a verb are counted in the phrase, and not in the word.
-        else np.ones(len(phrases.occurrences.values), bool)
-    )
+    own = Ragged(phrases.at(slot), phrases.occurrences.offsets)
+    if slot == 0:  # Other forms of a verb are counted in the phrase, and not in the word.
+        own = own.keep(index.words_at(own.values) == words[own.rows])
     share = (own.sizes / index.counts[words] * known).astype(np.float32)
     small = np.where(share <= _SUBTRACTED_SHARE, share, 0)
     means = (means - small[:, None] * bursts.means) / (1 - small[:, None])
     counts = counts * (1 - small) * known
     if len(rows := np.flatnonzero(share > _SUBTRACTED_SHARE)):
         everywhere, inside = index.postings.take(words[rows]), own.take(rows)
-        elsewhere = everywhere.keep(~np.isin(_keys(everywhere), _keys(inside) + slot))
+        elsewhere = everywhere.keep(~np.isin(_keys(everywhere), _keys(inside)))
         apart = contexts.bursts(elsewhere.thin(MOST_OCCURRENCES), 1)
         means[rows], counts[rows] = apart.means, apart.counts
     return means, counts

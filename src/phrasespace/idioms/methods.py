@@ -6,13 +6,18 @@ A function-based model takes the cosine of the phrase's observed vector with its
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from phrasespace.composition import choosing
+from phrasespace.composition.composed import Composed
+from phrasespace.composition.learned import model as learned
 from phrasespace.encoder import Encoder, cosines
 from phrasespace.errors import InputError
+from phrasespace.idioms.weights import Weights, cue_values
+from phrasespace.storage import Folder, read_manifest
 
 FOLDS = 3
 FEWEST_RATED = 12
@@ -36,7 +41,11 @@ HUMAN_WEIGHTS = {
 }
 
 # The talk's function-based multiplication is on count vectors.
-_COMPOSITIONS = {"multiply": "static:multiply", "multiplication": "static:multiply"}
+_COMPOSITIONS = {
+    "multiply": "static:multiply",
+    "multiplication": "static:multiply",
+    "tensor": "shared-tensor",
+}
 _ALPHAS = np.linspace(0, 1, 11)
 
 
@@ -63,11 +72,10 @@ class Rated:
             )
         folds = np.full(len(usable) + 1, -1)
         folds[:-1][usable] = np.random.default_rng(self.seed).permutation(usable.sum()) % FOLDS
-        scores = predict(usable)
+        scores = predict(usable).copy()
         for fold in range(FOLDS):
-            scores = np.where(
-                folds[self.rows] == fold, predict(usable & (folds[:-1] != fold)), scores
-            )
+            own = folds[self.rows] == fold
+            scores[own] = predict(usable & (folds[:-1] != fold))[own]
         return scores
 
 
@@ -101,16 +109,37 @@ def constituent_scores(
     )
 
 
-def encoder_for(space: Encoder, method: str) -> Encoder:
-    model = choosing.compose(
-        space, _COMPOSITIONS.get(method, method), also=["default", *CONSTITUENT]
+def refitted_scores(table: pl.DataFrame, rated: Rated, known: pl.DataFrame) -> np.ndarray:
+    """The default score and its interval, with weights fitted to the rated phrases' cues."""
+    cues = cue_values(known)
+    return rated.cross_validated(
+        ~np.isnan(cues).any(axis=1),
+        lambda rows: Weights.fit(cues[rows], rated.gold[rows]).scores(table),
     )
+
+
+def saved_method(space: Composed, method: str) -> Encoder | None:
+    """The learned composition in the folder that a method names, as MODEL or MODEL:error."""
+    path = method.removesuffix(":error").removesuffix(":cosine")
+    if (read_manifest(Path(path)) or {}).get("kind") != learned.KIND:
+        return None
+    model = learned.Learned.open(Folder.open(path)).over(space.words)
+    model.measure = "error" if method.endswith(":error") else "cosine"
+    return model
+
+
+def encoder_for(space: Composed, method: str) -> Encoder:
+    if saved := saved_method(space, method):
+        return saved
+    name, colon, settings = method.lower().partition(":")
+    how = _COMPOSITIONS.get(name, name) + colon + settings
+    model = choosing.compose(space, how, also=["default", *CONSTITUENT])
     if not isinstance(model, Encoder):
         raise InputError(f"{method} gives a phrase no vector to compare with its observed one.")
     return model
 
 
-def fitted_weighted_addition(space: Encoder, phrases: list[str], rated: Rated) -> np.ndarray:
+def fitted_weighted_addition(space: Composed, phrases: list[str], rated: Rated) -> np.ndarray:
     """a v1 + b v2, with the weights that correlate best with the ratings."""
 
     def sweep(texts: list[str]) -> np.ndarray:

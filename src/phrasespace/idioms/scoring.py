@@ -1,33 +1,31 @@
 """The default idiom score, from 0 (idiom) to 1 (literal), with a 95% interval.
 
-    score = logistic(SLOPE * (literality - ATTRACTION * (PMI - USUAL_PMI) - MIDPOINT))
-
-Literality is the weighted mean of the words' cosines with the phrase, and words that attract each
-other more than usual are more often a set expression. The result is drawn towards that of a usual
-phrase as far as the evidence is thin. The constants were set on the tuning halves of Reddy++ and
-Farahmand.
+It is a logistic function of five cues. The chief one, literality, is the weighted mean of the
+words' cosines with the phrase, drawn towards a usual phrase's as far as the evidence is thin.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
+from phrasespace.corpus import gapped
 from phrasespace.corpus.candidates import LONGEST, Phrases, phrases_of
 from phrasespace.corpus.index import Index, Term
 from phrasespace.corpus.lexicon import Flag
+from phrasespace.idioms.cues import CUES, Cue, measure_cues
 from phrasespace.idioms.literality import Typical, measure
+from phrasespace.idioms.weights import DEFAULT, logistic
+from phrasespace.ragged import Ragged
 from phrasespace.vectors.contexts import MOST_OCCURRENCES, OCCURRENCES_AT_ONCE, ContextMeans
 from phrasespace.work import blocks
 
-SLOPE = 5.0
-MIDPOINT = 0.4
+# From a cosine to a word's literality.
+SLOPE, MIDPOINT = 5.0, 0.4
 USUAL_LITERALITY = 0.6
 LITERALITY_VARIANCE = 0.08
-ATTRACTION = 0.045
-USUAL_PMI = 4.5
-HIGHEST_PMI = 8.0
-_NORMAL_95 = 1.96
+SCORES = ["score", "low", "high"]
 
 
 def content_pmi(index: Index, phrases: Phrases) -> np.ndarray:
@@ -43,13 +41,13 @@ def content_pmi(index: Index, phrases: Phrases) -> np.ndarray:
 
 
 def _posterior(value: np.ndarray, variance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and deviation of a true literality, given a noisy one and a normal prior."""
+    """The mean and variance of a true literality, given a noisy one and a normal prior."""
     trust = LITERALITY_VARIANCE / (LITERALITY_VARIANCE + variance)
-    return USUAL_LITERALITY + trust * (value - USUAL_LITERALITY), np.sqrt(trust * variance)
+    return USUAL_LITERALITY + trust * (value - USUAL_LITERALITY), trust * variance
 
 
 def _squash(value: np.ndarray) -> np.ndarray:
-    return 0.5 + 0.5 * np.tanh(SLOPE * (value - MIDPOINT) / 2)
+    return logistic(SLOPE * (value - MIDPOINT))
 
 
 def word_columns(name: str, length: int) -> list[str]:
@@ -62,29 +60,46 @@ class Scorer:
         self.typical = Typical(**self.index.folder.manifest["typical"])
 
     def score(self, phrases: Phrases) -> pl.DataFrame:
-        """score, low, high, passages, and each word's literality and weight. NaN is null."""
+        """score, low, high, passages, the cues, and each word's literality and weight."""
         sizes = np.minimum(phrases.occurrences.sizes, MOST_OCCURRENCES) + phrases.length
         parts = blocks(sizes, OCCURRENCES_AT_ONCE) or [slice(0, 0)]
         return pl.concat(self._score(phrases.take(np.r_[part])) for part in parts)
 
     def _score(self, phrases: Phrases) -> pl.DataFrame:
         found = measure(self.contexts, self.typical, phrases)
-        pmi = np.clip(content_pmi(self.index, phrases), 0, HIGHEST_PMI)
-        centre, deviation = _posterior(found.mean - ATTRACTION * (pmi - USUAL_PMI), found.variance)
+        cues = measure_cues(self.contexts, phrases, found.weights)
+        cues["literality"] = Cue(*_posterior(found.mean, found.variance))
         words = _squash(_posterior(found.cosines, found.cosine_variances)[0])
         columns = {
-            "score": _squash(centre),
-            "low": _squash(centre - _NORMAL_95 * deviation),
-            "high": _squash(centre + _NORMAL_95 * deviation),
+            **{f"cue_{name}": cue.value for name, cue in cues.items()},
+            **{f"variance_{n}": cue.variance + np.zeros(len(phrases)) for n, cue in cues.items()},
             **dict(zip(word_columns("literality", phrases.length), words.T, strict=True)),
             **dict(zip(word_columns("weight", phrases.length), found.weights.T, strict=True)),
         }
-        table = pl.DataFrame(columns).cast(pl.Float64).fill_nan(None)
-        return table.with_columns(passages=found.bursts)
+        table = pl.DataFrame(columns).cast(pl.Float64)
+        table = table.with_columns(**dict(zip(SCORES, DEFAULT.scores(table).T, strict=True)))
+        return table.fill_nan(None).with_columns(passages=found.bursts)
+
+    def by_occurrence(self, phrase: Phrases) -> np.ndarray:
+        """How literal each occurrence of one phrase is, or NaN: how like its words' its context is."""
+        found, occurrences = measure(self.contexts, self.typical, phrase), phrase.occurrences
+        cosines = np.full(len(occurrences.values), np.nan)
+        for start in range(0, len(cosines), OCCURRENCES_AT_ONCE):
+            part = Ragged.of([occurrences.values[start : start + OCCURRENCES_AT_ONCE]])
+            each = self.contexts.of_phrases(replace(phrase, occurrences=part), each=True)
+            cosines[start + each.groups.values] = (each.vectors @ found.composed[0])[
+                each.groups.values
+            ]
+        # One context is a noisy witness, so the scale is gentler than a word's.
+        return logistic(SLOPE / 2 * (cosines - MIDPOINT)) + 0 * found.mean
+
+    def score_texts(self, texts: Sequence[str]) -> pl.DataFrame:
+        return self.score_terms(gapped.look_up(self.index, list(texts)))
 
     def score_terms(self, terms: Sequence[Term]) -> pl.DataFrame:
         """A row for each term, in order. One that cannot be scored has nulls and a reason."""
-        numbers = ["score", "low", "high", *word_columns("literality", LONGEST)]
+        numbers = [*SCORES, *word_columns("literality", LONGEST)]
+        numbers += [f"{kind}_{name}" for kind in ("cue", "variance") for name in CUES]
         parts = [pl.DataFrame(schema={"row": pl.Int64, **dict.fromkeys(numbers, pl.Float64)})]
         for rows, phrases in phrases_of(terms):
             if phrases.length > 1:

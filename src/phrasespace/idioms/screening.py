@@ -13,6 +13,7 @@ from phrasespace.corpus.index import Index
 from phrasespace.corpus.lexicon import Flag
 from phrasespace.corpus.tokens import SENTENCE_BREAK
 from phrasespace.corpus.windows import Windows
+from phrasespace.idioms.cues import HYPHEN
 from phrasespace.idioms.scoring import content_pmi
 from phrasespace.ragged import Ragged, runs
 
@@ -22,13 +23,20 @@ FLAGS = {
     "boilerplate": "it keeps occurring in the same sentence",
     "fragment": "it is usually part of a longer phrase",
     "loose": "it is a free combination with a quantifier, number or other general word",
+    "hyphenated": "it nearly always has hyphens, like a single word",
+    "bound": "its words hardly occur without it, as in a phrase from another language",
 }
+# Phrases with these flags are whole expressions all the same.
+WHOLE = ("hyphenated", "bound")
 LOWEST_NPMI = 0.25
 FEWEST_PASSAGES = 3
 _SAMPLE = 100
 _CAPITALISED_SHARE = 0.4
 _SAME_NEIGHBOUR_SHARE = 0.5
 _SAME_NEXT_WORD_SHARE = 0.8
+_HYPHENATED_SHARE = 0.85
+# A word is free if it has this share of the corpus, and this many times the phrase's count.
+_FREE_FREQUENCY, _FREE_RATIO = 5e-6, 2
 _OPENING_SHARE = 0.9
 _DISTINCT_CONTEXT_SHARE = 0.6
 # A longer phrase adds nothing to the one inside it unless it scores this much lower.
@@ -57,30 +65,39 @@ class Screen:
     def flags(self, phrases: Phrases, patterns: pl.Series | None) -> pl.Series:
         """Each phrase's flag, or null."""
         index, words = self.index, phrases.words
-        sample = phrases.occurrences.thin(_SAMPLE)
-        near = self.windows.around(sample.values, phrases.length, 2).astype(np.int64)
+        least = np.maximum(
+            _FREE_RATIO * phrases.occurrences.sizes, _FREE_FREQUENCY * index.postings.offsets[-1]
+        )
+        phrases, marks = phrases.thin(_SAMPLE), index.folder.array("form_marks")
+        (starts, lengths), occurrences = phrases.spans(), phrases.occurrences
+        sample, ends = Ragged(starts, occurrences.offsets), starts + lengths
+        left, right = (self.windows.around(edge, 1, 2) for edge in (starts, ends - 1))
+        near = np.hstack([left[:, :2], right[:, 2:]]).astype(np.int64)
         # Two content words on each side stand for the sentence.
         sentences = near @ np.array([1, 1_000_003, 998_244_353, 77_777_777_777]) % (2**40 - 87)
         content = index.has(words, Flag.CONTENT)
         tests = {
-            "name": self._is_name(phrases, sample, patterns),
-            "narrow": sample.sums(index.burst_starts(sample)) < FEWEST_PASSAGES,
+            "name": self._is_name(phrases, patterns),
+            "narrow": sample.sums(index.burst_starts(occurrences)) < FEWEST_PASSAGES,
             "boilerplate": (_variety(sample, sentences)[0] < _DISTINCT_CONTEXT_SHARE)
             | self._is_heading(phrases, sample),
-            "fragment": (index.has(words[:, -1], Flag.PARTICLE) & self._goes_on(sample, phrases))
+            "fragment": (index.has(words[:, -1], Flag.PARTICLE) & self._goes_on(sample, ends))
             | (_variety(sample, near[:, 0])[1] > _SAME_NEIGHBOUR_SHARE)
             | (_variety(sample, near[:, 2])[1] > _SAME_NEIGHBOUR_SHARE)
             | (~content & ~self.links[words])[:, 1:-1].any(axis=1) & (words[:, 0] != words[:, -1]),
             "loose": (self.general[words] & ~index.has(words, Flag.STOP)).any(axis=1)
             | self.times[words[:, -1]]
             | (False if patterns is None else _lacks_open_class(patterns)),
+            "hyphenated": sample.means(marks[index.forms_at(ends - 1)] == HYPHEN)
+            > _HYPHENATED_SHARE,
+            "bound": ~(content & (index.counts[words] >= least[:, None])).any(axis=1),
         }
         first = np.select(list(tests.values()), range(len(tests)), len(tests))
         return pl.Series("flag", [*tests, None]).gather(first)
 
-    def _goes_on(self, sample: Ragged, phrases: Phrases) -> np.ndarray:
+    def _goes_on(self, sample: Ragged, ends: np.ndarray) -> np.ndarray:
         """Whether nearly the same word always comes next, as "of" does after "growing out"."""
-        following = self.index.words_at(sample.values + phrases.length).astype(np.int64)
+        following = self.index.words_at(ends).astype(np.int64)
         return _variety(sample, following)[1] > _SAME_NEXT_WORD_SHARE
 
     def _is_heading(self, phrases: Phrases, sample: Ragged) -> np.ndarray:
@@ -89,11 +106,12 @@ class Screen:
         opens &= self.index.folder.array("form_capitals")[self.index.forms_at(sample.values)]
         return (sample.means(opens) > _OPENING_SHARE) & (phrases.length > 2)
 
-    def _is_name(self, phrases: Phrases, sample: Ragged, patterns: pl.Series | None) -> np.ndarray:
-        index, positions = self.index, sample.values
+    def _is_name(self, phrases: Phrases, patterns: pl.Series | None) -> np.ndarray:
+        index, sample = self.index, phrases.occurrences
+        positions = np.array([phrases.at(slot) for slot in range(phrases.length)])
         capitals = index.folder.array("form_capitals")
-        marked = np.array([capitals[index.forms_at(positions + n)] for n in range(phrases.length)])
-        marked[0] &= index.words_at(positions - 1) != SENTENCE_BREAK
+        marked = np.array([capitals[index.forms_at(each)] for each in positions])
+        marked &= index.words_at(positions - 1) != SENTENCE_BREAK
         if index.language in _CAPITALISE_NOUNS:
             # Any noun has a capital, so only two in a row mark a name.
             named = (marked[1:] & marked[:-1]).any(axis=0)

@@ -9,11 +9,13 @@ import polars as pl
 from phrasespace.errors import check_choice, check_range
 from phrasespace.files import PathLike
 from phrasespace.render import plots
-from phrasespace.reproduce import bird, sentiment, talk, word_matrices
-from phrasespace.reproduce.recipe import DEFAULT_SIZE, Inputs, Recipe
+from phrasespace.reproduce import bird, compounds, sentiment, talk, word_matrices
+from phrasespace.reproduce.recipe import Inputs, Recipe
 from phrasespace.space import Space
 
-RECIPES: dict[str, Recipe] = sentiment.RECIPES | bird.RECIPES | word_matrices.RECIPES | talk.RECIPES
+RECIPES: dict[str, Recipe] = (
+    sentiment.RECIPES | compounds.RECIPES | bird.RECIPES | word_matrices.RECIPES | talk.RECIPES
+)
 
 
 def recipes() -> pl.DataFrame:
@@ -41,7 +43,7 @@ def run(
     data: PathLike | None = None,
     seed: int = 0,
     largest: int = 300,
-    size: int = DEFAULT_SIZE,
+    size: int | None = None,
     plot: PathLike | None = None,
     progress: bool = False,
 ) -> pl.DataFrame:

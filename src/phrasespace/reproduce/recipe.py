@@ -18,8 +18,6 @@ from phrasespace.loading import load_space
 from phrasespace.render import plots
 from phrasespace.space import Space
 
-DEFAULT_SIZE = 1_000_000
-
 
 @dataclass
 class Inputs:
@@ -30,8 +28,8 @@ class Inputs:
     # Rows for matrices larger than this are left out, since they take long.
     largest: int = 300
     progress: bool = False
-    # Models are trained on an even sample of this many words.
-    size: int = DEFAULT_SIZE
+    # Models are trained on an even sample of this many words; None leaves it to the recipe.
+    size: int | None = None
 
     @cached_property
     def space(self) -> Space:

@@ -87,7 +87,9 @@ def _on_bird(inputs: Inputs) -> Measure:
 def _trained(inputs: Inputs, name: str, **changes: Any) -> Iterator[PairScorer]:
     """Yields one model, which is deleted afterwards."""
     options = _MODELS[name] | changes | {"seed": inputs.seed, "progress": False}
-    options |= {"data": inputs.data} if options["method"] == "lms" else {"words": inputs.size}
+    options |= (
+        {"data": inputs.data} if options["method"] == "lms" else {"words": inputs.size or 1_000_000}
+    )
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         yield train(options.pop("method"), inputs.space, Path(scratch, "model"), **options)
 
@@ -179,7 +181,7 @@ def sweep(inputs: Inputs, option: str, values: Sequence[int], names: Sequence[st
 
 _DATA = (
     "The thesis trains on 3 billion words of UMBC as written. Ours are the space's lemmas, in a "
-    "sample of --size words, for 5 epochs (CMOW 1, the repaired COSMo 2)."
+    "sample of --size words (a million by default), for 5 epochs (CMOW 1, the repaired COSMo 2)."
 )
 _NO_NUMBERS = (
     f"{_DATA} Values are 100 times Spearman, averaged over the years. The text prints no figures"

@@ -10,12 +10,14 @@ from functools import cached_property
 
 import numpy as np
 
+from phrasespace.corpus.candidates import Phrases
 from phrasespace.corpus.lexicon import Flag
-from phrasespace.corpus.windows import Windows
-from phrasespace.encoder import unit
+from phrasespace.corpus.windows import NO_WORD, Windows
+from phrasespace.encoder import Encoder, batches, unit
+from phrasespace.errors import InputError
 from phrasespace.ragged import Ragged, offsets_of
 from phrasespace.vectors.algebra import weighted_sums
-from phrasespace.vectors.counting import CountModel
+from phrasespace.vectors.counting import FITTED_WORDS, CountModel
 from phrasespace.work import Crew, Kernel, blocks
 
 DIMENSIONS = 128
@@ -53,7 +55,17 @@ class ContextMeans:
     def bursts(self, occurrences: Ragged, length: int) -> Bursts:
         """The bursts of each list of occurrences. One with no context word is left out."""
         contexts = self.windows.around(occurrences.values, length, WIDTH)
-        starts = self.index.burst_starts(occurrences)
+        return self._summed(contexts, occurrences, self.index.burst_starts(occurrences))
+
+    def of_phrases(self, phrases: Phrases, *, each: bool = False) -> Bursts:
+        """The bursts of phrases, with or without gaps. With `each`, every occurrence is one."""
+        occurrences, gapped = phrases.occurrences, phrases.governors is not None
+        contexts = self.windows.around(occurrences.values, 1 if gapped else phrases.length, WIDTH)
+        if gapped:
+            contexts[contexts == self.index.words_at(phrases.at(0))[:, None]] = NO_WORD
+        return self._summed(contexts, occurrences, self.index.burst_starts(occurrences) | each)
+
+    def _summed(self, contexts: np.ndarray, occurrences: Ragged, starts: np.ndarray) -> Bursts:
         table = self.index.folder.array("context_vectors")
         vectors = np.zeros((starts.sum(), table.shape[1]), np.float32)
         filled = np.zeros(len(vectors), np.bool_)
@@ -68,10 +80,25 @@ class ContextMeans:
         means = folder.array("context_means")[words].astype(np.float32)
         return means, folder.array("context_bursts")[words]
 
-    def fit(self, crew: Crew) -> None:
+    def _borrowed(self, pretrained: Encoder) -> np.ndarray:
+        """Another model's vectors for the words, on their principal axes; zeros where it has none."""
+        words = self.index.words["word"].head(self.size)
+        vectors = np.vstack([unit(pretrained.embed(batch).vectors) for batch in batches(words)])
+        common = vectors[:FITTED_WORDS]
+        if 2 * len(known := common[~np.isnan(common[:, 0])]) < max(len(common), 4):
+            raise InputError(
+                f"The pretrained vectors have {len(known):,} of the corpus's {len(common):,} "
+                "commonest words, and must have half. Are they for another language?"
+            )
+        axes = np.linalg.eigh(np.cov(known.T))[1][:, -DIMENSIONS:].astype(np.float32)
+        return np.nan_to_num((vectors - known.mean(axis=0)) @ axes)
+
+    def fit(self, crew: Crew, pretrained: Encoder | None = None) -> None:
         """Save the vectors that contexts are summed from, and every word's mean."""
         folder, counts = self.index.folder, self.index.counts[: self.size]
         vectors = self.model.word_vectors[:, :DIMENSIONS]
+        if pretrained is not None:
+            vectors = self._borrowed(pretrained)
         parts = blocks(np.ones(self.size, int), OCCURRENCES_AT_ONCE)
         # Take out the average context, which all words share and which says nothing about any.
         share = counts * self.index.has(np.arange(self.size), Flag.CONTENT)

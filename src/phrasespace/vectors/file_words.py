@@ -10,8 +10,11 @@ import polars as pl
 from phrasespace.corpus import tokens
 from phrasespace.files import PathLike
 from phrasespace.ragged import Ragged, offsets_of
-from phrasespace.vectors.formats import read_vectors
+from phrasespace.storage import Folder
+from phrasespace.vectors.formats import read_vectors, write_vectors
 from phrasespace.vectors.words import NO_ROW, Found, WordVectors, split_at_spaces
+
+KEPT_FILE = "vectors.bin"
 
 
 class FileWords(WordVectors):
@@ -43,6 +46,9 @@ class FileWords(WordVectors):
             "contents": {"word_vectors": len(self.vectors), "dimensions": self.vectors.shape[1]},
             "sources": [{"name": str(self.path), "format": self.file.format}],
         }
+
+    def keep_in(self, folder: Folder) -> None:
+        write_vectors(self.exported(), folder.path / KEPT_FILE)
 
     def _row(self, key: str) -> int:
         row = self._exact.get(key)

@@ -30,6 +30,17 @@ class PhraseTable:
         rows = np.searchsorted(self._keys, keys)
         return np.where(np.searchsorted(self._keys, keys, side="right") > rows, rows, NO_ROW)
 
+    def plain_pairs(self, counts: np.ndarray) -> list[str]:
+        """Two-word phrases by falling count, with names last.
+
+        One that starts with a verb is left out: its forms have one observed vector between them.
+        """
+        first, second, third = self.words.T[:3]
+        table = pl.DataFrame({"phrase": self.table["phrase"], "count": counts})
+        table = table.filter((third < 0) & ~self.lexicon.is_verb(first, second))
+        lower = pl.col("phrase") == pl.col("phrase").str.to_lowercase()
+        return table.sort(lower, "count", descending=True, maintain_order=True)["phrase"].to_list()
+
     def rows_of_texts(self, texts: Ragged, whole: np.ndarray) -> np.ndarray:
         """The same for texts as lists of word ids. Only the `whole` ones can be phrases."""
         short = np.flatnonzero(whole & (texts.sizes >= 2) & (texts.sizes <= LONGEST))

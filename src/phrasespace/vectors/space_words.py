@@ -8,9 +8,10 @@ import numpy as np
 import polars as pl
 
 from phrasespace.corpus.candidates import LONGEST, WORD_COLUMNS, Phrases, phrases_of
-from phrasespace.corpus.lexicon import Flag
+from phrasespace.corpus.lexicon import Flag, copy_lexicon
 from phrasespace.errors import counted
 from phrasespace.ragged import Ragged
+from phrasespace.storage import Folder
 from phrasespace.vectors.counting import CountModel
 from phrasespace.vectors.phrase_table import PhraseTable, phrase_keys
 from phrasespace.vectors.words import NO_ROW, Found, WordVectors
@@ -97,6 +98,26 @@ class SpaceWords(WordVectors):
 
     def phrase_entries(self) -> list[str]:
         return self.phrases.table["phrase"].to_list()
+
+    def plain_pairs(self) -> list[str]:
+        return self.phrases.plain_pairs(self.phrases.table["count"].to_numpy())
+
+    def keep_in(self, folder: Folder) -> None:
+        """In the form that `TrainedWords` reads."""
+        size, table, (words, phrases) = self.model.size, self.phrases.table, self.exported()
+        keys, labels = pl.concat([words[0], phrases[0]]), pl.concat([self.labels, table["phrase"]])
+        rows = np.arange(len(self.index.counts), dtype=np.int32)
+        copy_lexicon(self.index, folder, {})
+        folder.save_table("entries", pl.DataFrame({"key": keys, "label": labels}))
+        folder.save_table(
+            "phrases", table.select("phrase", *WORD_COLUMNS, row=size + pl.row_index())
+        )
+        folder.save_array("word_rows", np.where(rows < size, rows, NO_ROW))
+        folder.save_array("counts", np.concatenate([self.index.counts[:size], table["count"]]))
+        shape = len(keys), self.vectors.shape[1]
+        folder.stream_array("vectors", shape, np.float32, [words[1], phrases[1]])
+        contents = {"word_vectors": size, "phrase_vectors": len(table), "dimensions": shape[1]}
+        folder.manifest["contents"] = contents
 
     @cached_property
     def _phrases_with_word(self) -> Ragged:

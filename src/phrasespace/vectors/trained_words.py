@@ -64,3 +64,12 @@ class TrainedWords(WordVectors):
 
     def phrase_entries(self) -> list[str]:
         return self._phrases.table["phrase"].to_list()
+
+    def plain_pairs(self) -> list[str]:
+        return self._phrases.plain_pairs(self.counts[self._phrases.table["row"].to_numpy()])
+
+    def keep_in(self, folder: Folder) -> None:
+        for name in self.folder.manifest["files"]:
+            if not name.startswith("fold_"):
+                folder.copy_from(self.folder, name)
+        folder.manifest |= {key: value for key, value in self.info().items() if key != "kind"}

@@ -1,5 +1,6 @@
 """Word vectors, with the way to find a text's words among them."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from phrasespace.corpus import tokens
 from phrasespace.encoder import Encoder, unit
 from phrasespace.errors import InputError
 from phrasespace.ragged import Ragged, offsets_of
+from phrasespace.storage import Folder
 
 NO_ROW = -1
 
@@ -131,6 +133,15 @@ class WordVectors(ABC):
 
     def phrase_entries(self) -> list[str]:
         return []
+
+    def plain_pairs(self) -> list[str]:
+        """The two-word phrases to learn composition from: commonest first, and names last."""
+        pairs = [each for each in self.phrase_entries() if len(re.split("[ -]", each)) == 2]
+        return sorted(pairs, key=lambda pair: pair != pair.lower())
+
+    def keep_in(self, folder: Folder) -> None:
+        """Save these vectors in the folder of a model that is built on them."""
+        raise InputError("This model has no word and phrase vectors to learn from.")
 
     def frequencies(self, terms: list[str]) -> np.ndarray | None:
         return None

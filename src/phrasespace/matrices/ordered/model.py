@@ -1,7 +1,6 @@
 """The ordered encoder. Using it needs neither PyTorch nor a tokenizer library."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
@@ -9,13 +8,13 @@ import numpy as np
 import polars as pl
 
 from phrasespace.encoder import Embedded, Encoder, Texts, unit
-from phrasespace.errors import InputError, UnknownTermError
+from phrasespace.errors import UnknownTermError
 from phrasespace.files import PathLike
 from phrasespace.matrices.ordered import recurrence
 from phrasespace.matrices.ordered.pieces import INSIDE, Cut, Pieces
 from phrasespace.matrices.ordered.recurrence import Shape
 from phrasespace.ragged import Ragged
-from phrasespace.storage import Folder, writing
+from phrasespace.storage import Folder
 from phrasespace.vectors.formats import write_vectors
 from phrasespace.work import Crew, worth_compiling
 

@@ -23,6 +23,8 @@ _RANGES: dict[str, tuple[float, float]] = {
     "sample": (0, 1),
     "pmi_weight": (0, 1000),
     "order_weight": (0, 10),
+    "rank": (0, 10_000),
+    "max_phrases": (60, 40_000),
     "texts": (100, 1e9),
 }
 _CHOICES = {
@@ -33,9 +35,7 @@ _CHOICES = {
 
 
 @dataclass(frozen=True)
-class Run:
-    epochs: int = 1
-    learning_rate: float = 0.01
+class Options:
     seed: int = 0
 
     def changed(self, method: str, options: dict[str, Any]) -> Self:
@@ -55,6 +55,12 @@ class Run:
                 given[name] = float(value) if real else int(value)
                 check_range(name, given[name], *_RANGES[name])
         return replace(self, **given)
+
+
+@dataclass(frozen=True)
+class Run(Options):
+    epochs: int = 1
+    learning_rate: float = 0.01
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Composition functions that are fitted to observed phrase vectors (thesis 2.2 and 3.3)."""
