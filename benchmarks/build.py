@@ -12,7 +12,8 @@ import tempfile
 from pathlib import Path
 
 from measuring import PHRASESPACE, report, run
-from quality import compound_sets
+
+import phrasespace
 
 
 def main():
@@ -26,7 +27,8 @@ def main():
     shared = [*options.files, "--workers", options.workers, "--output"]
     peer = [sys.executable, Path(__file__).with_name("gensim_pipeline.py")]
     if options.data:
-        phrases = [p for table in compound_sets(options.data).values() for p in table["phrase"]]
+        tables = (phrasespace.read_dataset(name, options.data) for name in ("reddy++", "farahmand"))
+        phrases = [phrase for table in tables for phrase in table["phrase"]]
         (options.output / "compounds.txt").write_text("\n".join(phrases), encoding="utf-8")
         peer += ["--join", options.output / "compounds.txt"]
     with tempfile.TemporaryDirectory() as cache:

@@ -55,6 +55,11 @@ class Ragged:
         """For each value, the list that it is in."""
         return np.repeat(np.arange(len(self)), self.sizes)
 
+    def part(self, rows: slice) -> "Ragged":
+        """Some neighbouring lists, without a copy."""
+        edges = self.offsets[rows.start : rows.stop + 1]
+        return Ragged(self.values[edges[0] : edges[-1]], edges - edges[0])
+
     def take(self, rows: np.ndarray, most: int | None = None) -> "Ragged":
         """The given lists. One longer than `most` is thinned to that many, evenly spaced."""
         starts = self.offsets[rows]

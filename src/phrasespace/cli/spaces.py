@@ -37,7 +37,6 @@ Pattern = Annotated[str | None, Option(help='Keep phrases with these tags: "ADJ|
 _DEMO_PAIRS = [
     ("law school", "school law"),
     ("Germany attacked France", "France attacked Germany"),
-    ("Germany attacked France", "Germany invaded France"),
 ]
 
 

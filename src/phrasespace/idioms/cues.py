@@ -10,6 +10,7 @@ import polars as pl
 
 from phrasespace.corpus.candidates import Phrases
 from phrasespace.corpus.index import Index
+from phrasespace.corpus.lexicon import Flag
 from phrasespace.vectors.contexts import MOST_OCCURRENCES, ContextMeans
 
 # Each cue, in words: where a phrase has more of it than usual, and where less.
@@ -63,8 +64,10 @@ def measure_cues(contexts: ContextMeans, phrases: Phrases, weights: np.ndarray) 
     # A comma or a full stop may stand before the closing mark.
     closed = marked(ends, QUOTE) | (marked(ends + 1, QUOTE) & (index.words_at(ends) < 0))
     quoted = lists.sums(marked(starts - 1, QUOTE) & closed)
-    solid = _solid_share(index, phrases)
-    fused = lists.sums(marked(starts + 1, HYPHEN)) * (1 - solid) + passages * solid
+    solid = solid_share(index, phrases)
+    # Before a noun, any phrase gets a hyphen: "a small-business owner".
+    hyphenated = marked(starts + 1, HYPHEN) & ~index.has(index.words_at(ends), Flag.CONTENT)
+    fused = lists.sums(hyphenated) * (1 - solid) + passages * solid
 
     counted = weights > 0
     rarities = np.log(index.counts[words] / total).clip(*_LOG_FREQUENCIES)
@@ -77,7 +80,7 @@ def measure_cues(contexts: ContextMeans, phrases: Phrases, weights: np.ndarray) 
     }
 
 
-def _solid_share(index: Index, phrases: Phrases) -> np.ndarray:
+def solid_share(index: Index, phrases: Phrases) -> np.ndarray:
     """The share of a two-word phrase's uses that are written as one word."""
     if phrases.length != 2:
         return np.zeros(len(phrases))

@@ -13,7 +13,7 @@ from phrasespace.corpus.index import Index
 from phrasespace.corpus.lexicon import Flag
 from phrasespace.corpus.tokens import SENTENCE_BREAK
 from phrasespace.corpus.windows import Windows
-from phrasespace.idioms.cues import HYPHEN
+from phrasespace.idioms.cues import HYPHEN, solid_share
 from phrasespace.idioms.scoring import content_pmi
 from phrasespace.ragged import Ragged, runs
 
@@ -23,18 +23,18 @@ FLAGS = {
     "boilerplate": "it keeps occurring in the same sentence",
     "fragment": "it is usually part of a longer phrase",
     "loose": "it is a free combination with a quantifier, number or other general word",
-    "hyphenated": "it nearly always has hyphens, like a single word",
+    "one word": "it nearly always has hyphens, or is usually written solid",
     "bound": "its words hardly occur without it, as in a phrase from another language",
 }
 # Phrases with these flags are whole expressions all the same.
-WHOLE = ("hyphenated", "bound")
+WHOLE = ("one word", "bound")
 LOWEST_NPMI = 0.25
 FEWEST_PASSAGES = 3
 _SAMPLE = 100
 _CAPITALISED_SHARE = 0.4
 _SAME_NEIGHBOUR_SHARE = 0.5
 _SAME_NEXT_WORD_SHARE = 0.8
-_HYPHENATED_SHARE = 0.85
+_HYPHENATED_SHARE, _SOLID_SHARE = 0.8, 0.5
 # A word is free if it has this share of the corpus, and this many times the phrase's count.
 _FREE_FREQUENCY, _FREE_RATIO = 5e-6, 2
 _OPENING_SHARE = 0.9
@@ -68,7 +68,7 @@ class Screen:
         least = np.maximum(
             _FREE_RATIO * phrases.occurrences.sizes, _FREE_FREQUENCY * index.postings.offsets[-1]
         )
-        phrases, marks = phrases.thin(_SAMPLE), index.folder.array("form_marks")
+        whole, phrases = phrases, phrases.thin(_SAMPLE)
         (starts, lengths), occurrences = phrases.spans(), phrases.occurrences
         sample, ends = Ragged(starts, occurrences.offsets), starts + lengths
         left, right = (self.windows.around(edge, 1, 2) for edge in (starts, ends - 1))
@@ -76,6 +76,7 @@ class Screen:
         # Two content words on each side stand for the sentence.
         sentences = near @ np.array([1, 1_000_003, 998_244_353, 77_777_777_777]) % (2**40 - 87)
         content = index.has(words, Flag.CONTENT)
+        hyphenated = index.folder.array("form_marks")[index.forms_at(ends - 1)] == HYPHEN
         tests = {
             "name": self._is_name(phrases, patterns),
             "narrow": sample.sums(index.burst_starts(occurrences)) < FEWEST_PASSAGES,
@@ -88,8 +89,8 @@ class Screen:
             "loose": (self.general[words] & ~index.has(words, Flag.STOP)).any(axis=1)
             | self.times[words[:, -1]]
             | (False if patterns is None else _lacks_open_class(patterns)),
-            "hyphenated": sample.means(marks[index.forms_at(ends - 1)] == HYPHEN)
-            > _HYPHENATED_SHARE,
+            "one word": (sample.means(hyphenated) > _HYPHENATED_SHARE)
+            | (solid_share(index, whole) > _SOLID_SHARE),
             "bound": ~(content & (index.counts[words] >= least[:, None])).any(axis=1),
         }
         first = np.select(list(tests.values()), range(len(tests)), len(tests))

@@ -42,14 +42,15 @@ def _totals(ids: np.ndarray, offsets: np.ndarray, table: np.ndarray, result: np.
     for text in range(len(offsets) - 1):
         memory[:], total[:] = 0, 0
         for at in range(offsets[text], offsets[text + 1]):
+            word = np.uint64(ids[at])
             for model in range(models):
-                row, state = table[ids[at], model], memory[model]
-                u, v, gates = row[:k], row[k : 2 * k], row[2 * k : 3 * k]
-                change = row[3 * k]
+                change = table[word, model, 3 * k]
                 for j in range(k):
-                    change += state[j] * v[j]
-                    state[j] = gates[j] * state[j] + u[j]
-                total[model] = row[3 * k + 1] * total[model] + change
+                    state = memory[model, j]
+                    change += state * table[word, model, np.uint64(k + j)]
+                    gate = table[word, model, np.uint64(2 * k + j)]
+                    memory[model, j] = gate * state + table[word, model, j]
+                total[model] = table[word, model, 3 * k + 1] * total[model] + change
         result[text] = total
 
 

@@ -14,6 +14,7 @@ from phrasespace.work import Kernel
 
 # A value is rescaled when its largest entry leaves the range from 2**-40 to 2**40.
 _LARGE = 2.0**40
+_UNROLLED = 8
 
 
 def multiply(
@@ -91,8 +92,19 @@ def add_gradient(
     With `targets`, the weights are target scores, and the sum is half the squared error.
     """
     longest = int(texts.sizes.max(initial=0))
+    # A tuple's length is known to the compiler, which then unrolls the loops of a small size.
+    width = (0,) * len(alpha) * (len(alpha) <= _UNROLLED)
     _add_gradient(
-        texts.values, texts.offsets, longest, matrices, alpha, beta, weights, targets, gradient
+        texts.values,
+        texts.offsets,
+        longest,
+        matrices,
+        alpha,
+        beta,
+        weights,
+        targets,
+        gradient,
+        width,
     )
 
 
@@ -107,15 +119,16 @@ def _add_gradient(
     weights: np.ndarray,
     targets: bool,
     gradient: np.ndarray,
+    width: tuple[int, ...],
 ) -> None:
-    size = len(alpha)
+    size = len(width) if len(width) else len(alpha)
     left, right, before = np.empty((longest + 1, size)), np.empty(size), np.empty(size)
     for j in range(size):
         left[0, j] = alpha[j]
     for text in range(len(weights)):
         first, length = offsets[text], offsets[text + 1] - offsets[text]
         for step in range(length):
-            word = ids[first + step]
+            word = np.uint64(ids[first + step])
             for j in range(size):
                 left[step + 1, j] = 0.0
             for i in range(size):
@@ -131,7 +144,7 @@ def _add_gradient(
         for j in range(size):
             right[j] = weight * beta[j]
         for step in range(length - 1, -1, -1):
-            word = ids[first + step]
+            word = np.uint64(ids[first + step])
             for i in range(size):
                 entry, total = left[step, i], 0.0
                 for j in range(size):

@@ -23,12 +23,19 @@ def check_splitting(splitting: str) -> None:
 
 def split(texts: Sequence[str], splitting: str) -> tuple[Ragged, pl.Series]:
     """Each text's symbols, as ids into the distinct ones. Only "words" changes their case."""
-    series = tokens.series(texts)
+    text = pl.col("text")
     if splitting == "words":
-        series = series.str.to_lowercase().str.replace_many(
+        text = text.str.to_lowercase().str.replace_many(
             ["n't", "n’t", "’"], [" n't", " n't", "'"], leftmost=True
         )
-    lists = series.str.extract_all(_PATTERNS[splitting])
+    # The streaming engine shares the texts among the cores.
+    query = (
+        tokens.series(texts)
+        .to_frame("text")
+        .lazy()
+        .select(text.str.extract_all(_PATTERNS[splitting]))
+    )
+    lists = query.collect(engine="streaming").to_series()
     ids, distinct = tokens.number(lists.explode(empty_as_null=False))
     if splitting == "words":
         distinct = distinct.str.normalize("NFKC")

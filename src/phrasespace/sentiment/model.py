@@ -19,9 +19,10 @@ from phrasespace.ragged import Ragged
 from phrasespace.sentiment.data import Phrases
 from phrasespace.sentiment.vectors import KeptVectors
 from phrasespace.storage import Folder, writing
-from phrasespace.work import Crew
+from phrasespace.work import Crew, blocks
 
 LONGEST_EXPLAINED = 2000
+_TEXTS_AT_ONCE = _WORDS_AT_ONCE = 200_000
 
 
 @dataclass(frozen=True)
@@ -70,11 +71,13 @@ class SentimentModel(ABC):
         numbers, table = self.prepare(words)
         left_out = numbers[split.values] < 0
         known = Ragged(numbers[split.values], split.offsets).keep(~left_out)
-        scores = (
-            np.asarray(self.predict(known, table), float)
-            if len(known.values)
-            else np.zeros(len(split))
-        )
+
+        def predict(rows: slice) -> np.ndarray:
+            part = known.part(rows)
+            return self.predict(part, table) if len(part.values) else np.zeros(len(part))
+
+        parts = Crew.of().map(predict, blocks(known.sizes + 1, _WORDS_AT_ONCE))
+        scores = np.concatenate([np.empty(0), *parts])
         # Marks alone must not pass for the score of words that are unknown.
         is_word = words.str.contains(r"\w").to_numpy()[split.values]
         only_marks = (split.sums(is_word) > 0) & (split.sums(is_word & ~left_out) == 0)
@@ -89,12 +92,9 @@ class SentimentModel(ABC):
         """phrase and score, with a `reason` where there is no score. Unknown words are left out."""
         gaps, parts = Gaps(), []
 
-        def run(batch: list[str]) -> tuple[list[str], Ragged, pl.Series, np.ndarray, np.ndarray]:
+        for batch in list(batches(texts, _TEXTS_AT_ONCE)) or [[]]:
             split, words = symbols.split(batch, "words")
-            return batch, split, words, *self._run(split, words)
-
-        work = list(batches(texts)) or [[]]
-        for batch, split, words, scores, left_out in Crew.of().map(run, work):
+            scores, left_out = self._run(split, words)
             lacking, rows = np.isnan(scores), split.rows[left_out]
             gaps.note(batch, lacking, rows, words.gather(split.values[left_out]))
             reasons = pl.Series(

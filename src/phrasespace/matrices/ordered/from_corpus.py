@@ -182,6 +182,7 @@ class FromCorpus(loop.Objective):
             loss += cost
         if rate:
             found = recurrence.gradient(spans, table, gates, self.shape, back)
+            self.shape.parts(found)[1][:] = 0  # u only says that a content word came before.
             _descend(state["table"], state["seen"][0], words, found, rate * self.weights[words])
             found = scattered_sums(around, ones, pulls, len(others))
             _descend(

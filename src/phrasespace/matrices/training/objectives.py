@@ -86,8 +86,7 @@ class MatrixObjective(Objective):
 
     def batches(self, sentences: Ragged) -> Iterator[Ragged]:
         for first in range(0, len(sentences), self.settings.batch_size):
-            edges = sentences.offsets[first : first + self.settings.batch_size + 1]
-            yield Ragged(sentences.values[edges[0] : edges[-1]], edges - edges[0])
+            yield sentences.part(slice(first, first + self.settings.batch_size))
 
     def sink_for(self, *used: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The rows that a batch uses, an empty gradient for them, and each row's place in that."""
