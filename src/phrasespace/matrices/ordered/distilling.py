@@ -44,7 +44,7 @@ class DistillSettings(Run):
     texts: int = 560_000
     vector_size: int = 256
     order: bool = True
-    order_weight: float = 0.5
+    order_weight: float = 0.55
 
 
 def choose_device(name: str | None) -> torch.device:

@@ -34,7 +34,7 @@ NEIGHBOURS = 0.3
 # After another content word, as the head of a compound, a typical word loses this share.
 HEAD_LOSS = 0.2
 # Names and numbers share their contexts, and so their vectors. Swapping two must still show.
-NAME_IDENTITY, NAME_WEIGHT, NAME_ORDER = 1.7, 1.15, 1.7
+NAME_IDENTITY, NAME_WEIGHT, NAME_ORDER = 1.7, 1.15, 1.85
 FAR_GATE = 0.87
 SHARPNESS = 10.0
 _RIVALS = 256
@@ -52,7 +52,7 @@ class OrderedSettings(OnText):
     vocabulary: int = 85_000
     vector_size: int = 256
     order: bool = True
-    order_weight: float = 0.33
+    order_weight: float = 0.32
 
 
 def _neighbour_means(vectors: np.ndarray, crew: Crew) -> np.ndarray:

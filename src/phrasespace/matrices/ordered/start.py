@@ -18,7 +18,7 @@ def commonness(frequencies: np.ndarray) -> np.ndarray:
 
     A common word has more senses, so its neighbours change it more.
     """
-    return (np.maximum(frequencies, 1e-6) / _TYPICAL_FREQUENCY) ** 0.1
+    return (np.maximum(frequencies, 1e-6) / _TYPICAL_FREQUENCY) ** 0.15
 
 
 def sketch_pairs(
