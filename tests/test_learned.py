@@ -8,7 +8,7 @@ from conftest import TOPICS, topical_sentence
 from sklearn.kernel_ridge import KernelRidge
 
 import phrasespace
-from phrasespace import PhrasespaceError
+from phrasespace import PhrasespaceError, reproduce
 from phrasespace.composition.learned import fitting, forms
 from phrasespace.encoder import unit
 from phrasespace.work import Crew
@@ -132,3 +132,20 @@ def test_a_function_learned_from_a_space_is_an_idiom_method(build, tmp_path, com
     )
     by_error = pl.DataFrame(json.loads(result.stdout))["score"]
     assert by_error[0] < by_error[1] != table["score"][1]
+
+
+def test_the_recipes_find_planted_compositionality(shared, write):
+    pytest.importorskip("torch")
+    rng, rows = np.random.default_rng(0), {}
+    for name in ("reddy++", "farahmand"):
+        table = phrasespace.read_dataset(name, shared("gold"))
+        for phrase, gold in zip(table["phrase"], table["gold"] / table["gold"].max(), strict=True):
+            words = sum(rows.setdefault(word, rng.normal(size=SIZE)) for word in phrase.split())
+            rows[phrase.replace(" ", "_")] = gold * words + (1 - gold) * rng.normal(0, 1.4, SIZE)
+    path = write(
+        "v.txt", "".join(f"{key} {' '.join(map(str, row))}\n" for key, row in rows.items())
+    )
+    table = reproduce.run("table-3.7", models=[path], data=shared("gold"))
+    assert (table["cosine_reddy++"] > 0.6).to_list() == [True, False, True, True, True, True]
+    passes = reproduce.run("3.9", models=[path], data=shared("gold"))
+    assert passes["word2vec"].is_null().to_list() == [True, False, False, False]

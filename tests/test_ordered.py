@@ -245,7 +245,8 @@ def test_a_student_follows_its_teacher_and_runs_without_pytorch(teacher, tmp_pat
     )
     assert np.isfinite(model.encode("xyzzy")).all()
     script = (
-        f"import sys, phrasespace; phrasespace.load({str(tmp_path / 'm')!r}).encode(['owl'] * 999); "
+        f"import sys, phrasespace; model = phrasespace.load({str(tmp_path / 'm')!r}); "
+        "model.encode(['owl'] * 999); "
         "assert not {'torch', 'tokenizers'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -9,7 +9,7 @@ import pytest
 from conftest import TOPICS
 
 import phrasespace
-from phrasespace import PhrasespaceError, PhrasespaceWarning
+from phrasespace import PhrasespaceError, PhrasespaceWarning, reproduce
 from phrasespace.matrices.training import bigrams, checkpoints, cosmo, kernels, methods, text
 from phrasespace.ragged import Ragged
 from phrasespace.work import Crew
@@ -300,3 +300,14 @@ def test_lms_learns_from_parsed_pairs(torch, space, tmp_path, write):
     write("pairs.jsonl", "\n".join(map(json.dumps, rows)))
     with pytest.raises(PhrasespaceError, match="line 5: a parse is not a binary tree"):
         phrasespace.train("lms", space, tmp_path / "m", pairs=path)
+
+
+def test_the_recipes_train_and_measure(shared, build):
+    space, data = (
+        build(shared("corpus/onestop.txt.zst"), vector_size=8, min_count=5),
+        shared("gold"),
+    )
+    table = reproduce.run("table-5.3", space=space, data=data, size=10_000)
+    assert table["start"].to_list() == ["uniform", "narrow", "normal"]
+    assert table["published_sts14"][2] == 39.8
+    assert 20 < table["sts14"][2] < 60

@@ -101,8 +101,8 @@ class Space(SpaceEncoder):
         and a `reason` where there is no score.
 
         `method` is one of the talk's models (add, mult, comb, word1, word2, weighted, multiply) or
-        any composition, or the folder of a learned one. `ratings`, a set's name or a file, refits the weights of the default score
-        or of one of those models, by cross-validation.
+        any composition, or the folder of a learned one. `ratings`, a set's name or a file, refits
+        the weights of the default score or of one of those models, by cross-validation.
         """
         check_range("top", top, 0)
         name = (

@@ -24,7 +24,7 @@ Arguments = ParamSpec("Arguments")
 
 # Each worker holds a shard in memory, so the default does not grow with a big machine.
 MOST_DEFAULT_WORKERS = 8
-# Sums may be reordered, and dividing by zero is not tested for, so loops can use vector instructions.
+# Sums may be reordered, and dividing by zero is not tested for, so that loops can be vectorised.
 COMPILING: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
 
 _INTERPRETED_STEPS = 150_000

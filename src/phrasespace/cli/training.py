@@ -11,7 +11,8 @@ from phrasespace.files import read_list
 
 METHODS = (
     "ordered; word matrices: cosmo, pmi, joint, cmow, hybrid or lms; word vectors: skipgram, cbow "
-    "or fasttext; composition: shared-tensor, quadratic, feedforward, rnn, full-additive or lexical."
+    "or fasttext; composition: shared-tensor, quadratic, feedforward, rnn, full-additive or "
+    "lexical."
 )
 Output = Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The folder to write.")]
 Epochs = Annotated[int | None, Option(help="Passes over the data.")]

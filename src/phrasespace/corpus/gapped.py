@@ -77,7 +77,7 @@ class Gapped:
                 yield Phrases(np.column_stack(words), pairs.take(rows), self.links.governors)
 
     def merge(self, contiguous: pl.DataFrame, gapped: pl.DataFrame) -> pl.DataFrame:
-        """One table of phrases, in which a pair with gaps stands for the forms that `read` gives it."""
+        """One table, in which a pair with gaps stands for the forms that `read` gives it."""
 
         def pairs(table: pl.DataFrame) -> pl.DataFrame:
             words = table.select(WORD_COLUMNS).to_numpy()

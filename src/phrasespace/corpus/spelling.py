@@ -48,4 +48,4 @@ def _of_gapped(index: Index, phrases: Phrases) -> pl.DataFrame:
         columns[name] = pl.concat_str(
             verb[name].alias("verb"), last[name], separator=" " + "DET " * (phrases.length - 2)
         )
-    return pl.select(**columns)
+    return pl.select(each.alias(name) for name, each in columns.items())

@@ -81,7 +81,7 @@ class Scorer:
         return table.fill_nan(None).with_columns(passages=found.bursts)
 
     def by_occurrence(self, phrase: Phrases) -> np.ndarray:
-        """How literal each occurrence of one phrase is, or NaN: how like its words' its context is."""
+        """For each occurrence of one phrase, how like its words' its context is; or NaN."""
         found, occurrences = measure(self.contexts, self.typical, phrase), phrase.occurrences
         cosines = np.full(len(occurrences.values), np.nan)
         for start in range(0, len(cosines), OCCURRENCES_AT_ONCE):

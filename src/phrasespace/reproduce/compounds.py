@@ -55,7 +55,7 @@ def _vectors(inputs: Inputs, method: str, number: int = 0) -> Iterator[Any]:
         yield model
         return
     phrases = [phrase for name in SETS for phrase in inputs.dataset(name)["phrase"]]
-    options = {"phrases": phrases, "words": inputs.size, "seed": inputs.seed}
+    options: dict[str, Any] = {"phrases": phrases, "words": inputs.size, "seed": inputs.seed}
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         yield train(method, inputs.space, Path(scratch, "m"), progress=inputs.progress, **options)
 

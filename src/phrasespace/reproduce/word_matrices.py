@@ -86,7 +86,7 @@ def _on_bird(inputs: Inputs) -> Measure:
 
 def _trained(inputs: Inputs, name: str, **changes: Any) -> Iterator[PairScorer]:
     """Yields one model, which is deleted afterwards."""
-    options = _MODELS[name] | changes | {"seed": inputs.seed, "progress": False}
+    options: dict[str, Any] = {**_MODELS[name], **changes, "seed": inputs.seed, "progress": False}
     options |= (
         {"data": inputs.data} if options["method"] == "lms" else {"words": inputs.size or 1_000_000}
     )

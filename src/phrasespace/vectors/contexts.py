@@ -81,7 +81,7 @@ class ContextMeans:
         return means, folder.array("context_bursts")[words]
 
     def _borrowed(self, pretrained: Encoder) -> np.ndarray:
-        """Another model's vectors for the words, on their principal axes; zeros where it has none."""
+        """Another model's vectors for the words, on their principal axes, or zeros."""
         words = self.index.words["word"].head(self.size)
         vectors = np.vstack([unit(pretrained.embed(batch).vectors) for batch in batches(words)])
         common = vectors[:FITTED_WORDS]

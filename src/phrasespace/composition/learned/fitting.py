@@ -42,7 +42,7 @@ class TensorSettings(NetworkSettings):
 
 
 def training_phrases(words: WordVectors, most: int) -> np.ndarray:
-    """Modifiers, heads and observed vectors, of the commonest two-word phrases that are no names."""
+    """Modifiers, heads and observed vectors, of the commonest two-word phrases."""
     phrases = words.plain_pairs()[: 2 * most]
     found = words.find(phrases)
     rows = np.flatnonzero(found.whole & (found.rows.sizes == 2))[:most]

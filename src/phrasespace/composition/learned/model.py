@@ -1,4 +1,4 @@
-"""An encoder with a learned composition function, which never judges a phrase that it was fitted on."""
+"""An encoder with a learned function, which never judges a phrase that it was fitted on."""
 
 from typing import Any
 

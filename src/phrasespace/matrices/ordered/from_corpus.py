@@ -193,11 +193,10 @@ class FromCorpus(loop.Objective):
     def export(self, state: Arrays) -> Arrays:
         """Two rows are added: a mark, which parts a compound, and a hyphen, which does nothing."""
         arrays = quantise(state["table"], self.gates, self.shape)
+        marks = np.array([[0, 0, 0, 0, 1], [0, 0, 0, 1, 1]], np.float32)
         return {
             "table": np.pad(arrays["table"], [(0, 2), (0, 0)]),
-            "factors": np.vstack(
-                [arrays["factors"], np.float32([[0, 0, 0, 0, 1], [0, 0, 0, 1, 1]])]
-            ),
+            "factors": np.vstack([arrays["factors"], marks]),
         }
 
 

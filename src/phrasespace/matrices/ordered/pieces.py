@@ -29,7 +29,7 @@ _FACTOR, _MASK = 1021, 2**52 - 1
 
 
 class Cut(NamedTuple):
-    """Each text's pieces as rows. `unknown` has the words left out, each after its text's number."""
+    """Each text's pieces as rows. For each word left out, `unknown` has its text's number."""
 
     rows: Ragged
     unknown: np.ndarray

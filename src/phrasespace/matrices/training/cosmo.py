@@ -84,8 +84,9 @@ class Repaired(MatrixObjective):
     """A negative is the same window with another word at its centre, so length tells nothing.
 
     A window's score is the part of the trace of C … M … C that takes both the centre and its
-    context. The trace reads all of M, where the sum of entries reads its margins. Each negative has its own sigmoid,
-    common words are subsampled, and every example moves the matrices at once, as in word2vec.
+    context. The trace reads all of M, where the sum of entries reads its margins. As in word2vec,
+    each negative has its own sigmoid, common words are subsampled, and each example moves the
+    matrices at once.
     """
 
     decays = centred = True

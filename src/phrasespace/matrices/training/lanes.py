@@ -69,7 +69,7 @@ def _row_address(builder: Any, matrix: Any, row: Any, count: int) -> Any:
 @_intrinsic
 def load(typing: Any, matrix: Any, row: Any, width: Any) -> Any:
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        row = builder.load(_row_address(builder, *values[:2], count=width.count), align=4)
+        row = builder.load(_row_address(builder, values[0], values[1], width.count), align=4)
         return _resized(builder, row, Lanes(width.count).padded)
 
     return Lanes(width.count)(matrix, types.intp, width), emit
@@ -79,7 +79,7 @@ def load(typing: Any, matrix: Any, row: Any, width: Any) -> Any:
 def store(typing: Any, matrix: Any, row: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
         row = _resized(builder, values[2], lanes.count)
-        builder.store(row, _row_address(builder, *values[:2], count=lanes.count), align=4)
+        builder.store(row, _row_address(builder, values[0], values[1], lanes.count), align=4)
 
     return types.void(matrix, types.intp, lanes), emit
 
