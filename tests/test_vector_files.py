@@ -151,3 +151,8 @@ def test_training_keeps_phrases_as_tokens(space, tmp_path, method):
 def test_a_model_never_replaces_a_space(space):
     with pytest.raises(InputError, match="is a space"):
         phrasespace.train("cbow", space, space.path)
+
+
+def test_bare_carriage_returns_are_not_read_as_one_row(write):
+    with pytest.raises(phrasespace.PhrasespaceError, match="line 1: its lines end in a bare"):
+        phrasespace.load(write("v.txt", "red 1 2\rtape 3 4\r"))

@@ -44,6 +44,8 @@ def read_vectors(path: PathLike) -> VectorFile:
         blank = len(start) - len(start.lstrip())
         first, _, rest = start[blank:].partition(b"\n")
         line = start.count(b"\n", 0, blank) + 1
+        if b"\r" in first.strip():
+            raise at_line(path, line, "its lines end in a bare carriage return. Save it with \\n.")
         if not (header := _HEADER.fullmatch(first)):
             size = _count_numbers(first, path, line)
             return _checked(_read_text(stream, start, 1, size, "GloVe", path), path)
