@@ -175,7 +175,7 @@ class Space(SpaceEncoder):
             return concordance.lines(self.index, starts[rows], lengths[rows], width)
         if phrase.length < 2:
             raise InputError(f"{term!r} is one word, and only a phrase can be literal or not.")
-        values = self._scorer.by_occurrence(phrase)[drawn]
+        values = self._scorer.by_occurrence(phrase, drawn)
         rows = np.argsort(-values, kind="stable")[:top]
         lines = concordance.lines(self.index, starts[rows], lengths[rows], width)
         return lines.with_columns(literality=pl.Series(values[rows]).fill_nan(None))

@@ -21,6 +21,8 @@ from phrasespace.idioms.scoring import Scorer
 from phrasespace.idioms.screening import FLAGS
 from phrasespace.idioms.weights import DEFAULT
 from phrasespace.output import as_text
+from phrasespace.ragged import Ragged
+from phrasespace.vectors.contexts import MOST_OCCURRENCES
 
 IDIOMATIC, LITERAL = 0.35, 0.6
 
@@ -138,12 +140,14 @@ def _cues(scored: pl.DataFrame) -> pl.DataFrame:
 
 def _examples(scorer: Scorer, phrase: Phrases, number: int) -> pl.DataFrame:
     """Lines from separate passages, evenly spaced from the most literal to the most idiomatic."""
-    apart, values = scorer.index.burst_starts(phrase.occurrences), scorer.by_occurrence(phrase)
-    rows = np.flatnonzero(apart & ~np.isnan(values))
-    rows = rows if len(rows) >= number else np.arange(len(values))
-    rows = rows[np.argsort(-values[rows], kind="stable")]
+    apart = np.flatnonzero(scorer.index.burst_starts(phrase.occurrences))
+    chosen = np.full(len(phrase.occurrences.values), len(apart) < number)
+    chosen[Ragged.of([apart]).thin(max(MOST_OCCURRENCES, number)).values] = True
+    values = scorer.by_occurrence(phrase, chosen)
+    # A line without any context word has no literality, and is shown only for want of others.
+    rows = np.argsort(-values, kind="stable")[: max((~np.isnan(values)).sum(), number)]
     rows = rows[np.linspace(0, len(rows) - 1, min(number, len(rows))).round().astype(int)]
-    starts, lengths = phrase.spans()
+    starts, lengths = phrase.keep(chosen).spans()
     lines = concordance.lines(scorer.index, starts[rows], lengths[rows], width=8)
     return lines.insert_column(3, pl.Series("literality", values[rows]).fill_nan(None))
 

@@ -80,9 +80,12 @@ class Scorer:
         table = table.with_columns(**dict(zip(SCORES, DEFAULT.scores(table).T, strict=True)))
         return table.fill_nan(None).with_columns(passages=found.bursts)
 
-    def by_occurrence(self, phrase: Phrases) -> np.ndarray:
-        """For each occurrence of one phrase, how like its words' its context is; or NaN."""
-        found, occurrences = measure(self.contexts, self.typical, phrase), phrase.occurrences
+    def by_occurrence(self, phrase: Phrases, chosen: np.ndarray) -> np.ndarray:
+        """For chosen occurrences of one phrase, how like its words' its context is; or NaN."""
+        found, occurrences = (
+            measure(self.contexts, self.typical, phrase),
+            phrase.occurrences.keep(chosen),
+        )
         cosines = np.full(len(occurrences.values), np.nan)
         for start in range(0, len(cosines), OCCURRENCES_AT_ONCE):
             part = Ragged.of([occurrences.values[start : start + OCCURRENCES_AT_ONCE]])
