@@ -134,7 +134,7 @@ def test_a_parsed_corpus_allows_gaps(build, write):
         return parsed(*start, *[token for word in words for token in (",/,/PUNCT/1/punct", word)])
 
     for topic in TOPICS:
-        sentences += [sentence(topic, ["so/so/ADV/0/root"]) for _ in range(400)]
+        sentences += [sentence(topic, ["so/so/ADV/0/root"]) for _ in range(700)]
     for text, tokens in FORMS.items():
         sentences += [sentence("office" if "owls" in text else "craft", tokens) for _ in range(70)]
     rng.shuffle(sentences)

@@ -118,7 +118,7 @@ class Course:
         b[:] = added / typical
         if self.settings.order:
             u[:] = weights[:, None]
-            own = weights * (commonness(self.frequencies) * self.settings.order_weight) ** 0.5
+            own = weights * (commonness(self.frequencies, 0.15) * self.settings.order_weight) ** 0.5
             sketch_pairs(table, shape, unit(added), own, 0 * own, self.settings.seed)
         gates = np.column_stack([1 - weights, 1 - (1 - FAR_GATE) * weights])
         return {"table": table, "gates": gates.astype(np.float32)}

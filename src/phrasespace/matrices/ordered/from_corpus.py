@@ -34,8 +34,8 @@ NEIGHBOURS = 0.3
 # After another content word, as the head of a compound, a typical word loses this share.
 HEAD_LOSS = 0.2
 # Names and numbers share their contexts, and so their vectors. Swapping two must still show.
-NAME_IDENTITY, NAME_WEIGHT, NAME_ORDER = 1.7, 1.15, 1.85
-FAR_GATE = 0.87
+NAME_IDENTITY, NAME_WEIGHT, NAME_ORDER = 1.7, 1.15, 1.75
+FAR_GATE = 0.83
 SHARPNESS = 10.0
 _RIVALS = 256
 # This share of the spans are phrases, and the others whole sentences.
@@ -64,6 +64,14 @@ def _neighbour_means(vectors: np.ndarray, crew: Crew) -> np.ndarray:
 
     parts = np.array_split(vectors, len(vectors) // 500 + 1)
     return np.vstack(list(crew.track("Neighbours", means, parts)))
+
+
+def _whitened(vectors: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Without the directions that running text shares, which pairs of words would pile up."""
+    shares = (shares / shares.sum()).astype(np.float32)
+    centred = (vectors - shares @ vectors) * vectors.any(axis=1, keepdims=True)
+    variances, axes = np.linalg.eigh((centred.T * shares) @ centred)
+    return centred @ (axes * np.maximum(variances, 0.01 * variances[-1]) ** -0.5)
 
 
 def _along_sphere(vectors: np.ndarray, pull: np.ndarray) -> np.ndarray:
@@ -126,7 +134,7 @@ class FromCorpus(loop.Objective):
         b[:] = _neighbour_means(meanings, self.crew) * (~name & meanings.any(axis=1))[:, None]
         b[:] = unit(meanings + NEIGHBOURS * b) * weights
         if self.settings.order:
-            common = commonness(self.frequencies)
+            common = commonness(self.frequencies, 0.13)
             kept = 1 - HEAD_LOSS * np.minimum(common, 1.6) ** 2 * ~name
             u[:, : shape.added] = ~self.stop[:, None]
             v[:, : shape.added] = meanings * weights * kept[:, None] - b
@@ -134,7 +142,8 @@ class FromCorpus(loop.Objective):
                 v *= -1
             own = np.select([self.stop, name], [1, NAME_ORDER], common)
             own = own * (self.weights * self.settings.order_weight) ** 0.5
-            sketch_pairs(table, shape, meanings, own, NAME_IDENTITY * name, self.settings.seed)
+            spread = _whitened(meanings, self.frequencies * own)
+            sketch_pairs(table, shape, spread, own, NAME_IDENTITY * name, self.settings.seed)
         seen = np.full((2, size), 100, np.float32)
         return {"table": table, "contexts": meanings * weights, "seen": seen}
 

@@ -13,12 +13,12 @@ OWN = 128
 _TYPICAL_FREQUENCY = 3e-5
 
 
-def commonness(frequencies: np.ndarray) -> np.ndarray:
+def commonness(frequencies: np.ndarray, power: float) -> np.ndarray:
     """1 for a typical content word, and more for a commoner one.
 
     A common word has more senses, so its neighbours change it more.
     """
-    return (np.maximum(frequencies, 1e-6) / _TYPICAL_FREQUENCY) ** 0.15
+    return (np.maximum(frequencies, 1e-6) / _TYPICAL_FREQUENCY) ** power
 
 
 def sketch_pairs(
