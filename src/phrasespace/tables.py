@@ -110,6 +110,11 @@ def pick(row: Row, columns: Sequence[int], width: int, path: PathLike) -> list[s
     return [row.cells[column] for column in columns]
 
 
+def as_typed(cell: str) -> str:
+    """A text without the apostrophe that kept a spreadsheet from running it as a formula."""
+    return cell[1:] if cell.startswith(("'=", "'+", "'-", "'@")) else cell
+
+
 def number(cell: str, row: Row, path: PathLike) -> float:
     """A finite number, written with a decimal point or a decimal comma."""
     text = cell.replace("−", "-")
@@ -166,4 +171,4 @@ def read_pairs(path: PathLike, encoding: str = "utf-8") -> list[tuple[str, str]]
         pairs = [pick(row, columns or [0, 1], width, path) for row in rows]
     if not pairs:
         raise InputError(f"{path} has no pairs. It needs two columns of text, a pair a row.")
-    return [(first, second) for first, second in pairs]
+    return [(as_typed(first), as_typed(second)) for first, second in pairs]

@@ -7,11 +7,13 @@ import sys
 import warnings
 from io import TextIOWrapper
 
-from phrasespace.cli import automata, models, sentiment, spaces, studies, words
+from phrasespace.cli import automata, bws, models, pairs, sentiment, serve, spaces, studies, words
 from phrasespace.cli.common import app, say
 from phrasespace.errors import PhrasespaceError
 
-__all__ = ["app", "automata", "main", "models", "sentiment", "spaces", "studies", "words"]
+__all__ = ["app", "main"]
+# Importing a module adds its commands to the app.
+_COMMANDS = automata, bws, models, pairs, sentiment, serve, spaces, studies, words
 
 
 def main() -> None:

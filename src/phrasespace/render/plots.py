@@ -1,5 +1,6 @@
 """Plots, drawn with Altair. A saved one loads nothing from another host."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from phrasespace.files import PathLike, replacing
 
 _SUFFIXES = (".png", ".svg", ".pdf", ".html")
 MOST_POINTS = 4000
+_BINS = 20
 
 
 def check_file(path: PathLike) -> None:
@@ -71,3 +73,35 @@ def series(table: pl.DataFrame, x: str, y: str, by: str, *, title: str) -> Any:
     if numeric:
         marks += chart.mark_line().transform_filter(alt.datum.whole)
     return marks.properties(width=480, height=300, title=title)
+
+
+def distributions(items: pl.DataFrame) -> Any:
+    """How many items have each score, in twenty bins: a panel for each source."""
+    alt = require("altair", "web")
+    if "score" not in items.columns or items["score"].is_null().all():
+        raise InputError("There are no scores to plot. Give answers, or items with a score.")
+    scores = items["score"].drop_nulls().to_numpy()
+    low, high = min(0, math.floor(scores.min())), max(1, math.ceil(scores.max()))
+    step = (high - low) / _BINS
+    source = pl.col("source").fill_null("other") if "source" in items.columns else pl.lit("all")
+    number = ((pl.col("score") - low) / step + 1e-9).floor().clip(0, _BINS - 1)
+    bins = items.drop_nulls("score").group_by(
+        source=source, start=low + number * step, maintain_order=True
+    )
+    counts = bins.len("items").with_columns(
+        end=pl.col("start") + step, middle=pl.col("start") + step / 2
+    )
+    scale, up = alt.Scale(domain=[low, high]), alt.Y("items:Q", axis=alt.Axis(tickMinStep=1))
+    bars = alt.Chart().mark_bar(stroke="white")
+    bars = bars.encode(
+        alt.X("start:Q", title="score", scale=scale),
+        up,
+        x2="end:Q",
+        y2=alt.datum(0),
+        color=alt.Color("source:N", legend=None),
+    )
+    labels = alt.Chart().mark_text(dy=-6, fontSize=9).encode(up, x="middle:Q", text="items:Q")
+    panels = alt.layer(bars, labels, data=_chart(counts).data).properties(width=520, height=90)
+    header = alt.Header(labelOrient="top", labelAnchor="start", labelFontSize=12, labelAngle=0)
+    rows = alt.Row("source:N", title=None, header=header)
+    return panels.facet(row=rows).resolve_scale(y="independent")

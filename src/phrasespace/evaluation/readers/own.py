@@ -5,10 +5,11 @@ from pathlib import Path
 
 import polars as pl
 
-from phrasespace.errors import InputError, at_line, warn
+from phrasespace.errors import InputError, at_line, counted, some, warn
 from phrasespace.files import open_text
 from phrasespace.tables import (
     Row,
+    as_typed,
     column_key,
     find_header,
     number,
@@ -48,6 +49,8 @@ def read_own(path: Path, encoding: str = "utf-8") -> pl.DataFrame:
         keys = [column_key(cell) for cell in header.cells]
         columns, width = _columns(keys) or [], len(keys)
         subset = _first(["" if at in columns else key for at, key in enumerate(keys)], _SUBSET)
+        if "reason" in keys:
+            rows = _scored(rows, [columns[-1], keys.index("reason")], width, path)
     else:
         rows, columns, width = _without_names(rows, path)
     names = ["text_1", "text_2"] if len(columns) == 3 else ["phrase"]
@@ -57,11 +60,22 @@ def read_own(path: Path, encoding: str = "utf-8") -> pl.DataFrame:
         if not all(texts):
             raise at_line(path, row.line, "a text is empty.")
         group = [] if subset is None else pick(row, [subset], width, path)
-        values.append((*texts, number(score, row, path), *group))
+        values.append((*map(as_typed, texts), number(score, row, path), *group))
     schema = dict.fromkeys(names, pl.String) | {"gold": pl.Float64}
     return pl.DataFrame(
         values, schema | ({} if subset is None else {"subset": pl.String}), orient="row"
     )
+
+
+def _scored(rows: list[Row], columns: list[int], width: int, path: Path) -> list[Row]:
+    """Leave out the rows that give a reason in place of a score, as an exported set may."""
+    cells = ((row.line, *pick(row, columns, width, path)) for row in rows)
+    lines = {line: reason for line, score, reason in cells if reason and not score}
+    if len(lines) == len(rows):
+        raise InputError(f"{path} has no rated rows.")
+    if lines:
+        warn(f"{path}: left out {counted(len(lines), 'row')} with no score (line {some(lines)}).")
+    return [row for row in rows if row.line not in lines]
 
 
 def _without_names(rows: list[Row], path: Path) -> tuple[list[Row], list[int], int]:
