@@ -92,6 +92,7 @@ def test_impossible_designs_are_named():
         ("a.txt", 'word\n\n one, two \n"three\n', ["word", "one, two", '"three']),
         ("a.csv", 'Item\r\n"one, two"\r\n\'=1+1\r\n', ["one, two", "=1+1"]),
         ("a.csv", "one\ntwo\n", ["one", "two"]),
+        ("a.csv", "item\ncafe\u0301\u00a0noir\n", ["café noir"]),
         ("a.txt", "term1\tterm2\tsource\nlaw school\tcollege\tx\n", ["(law school, college)"]),
         ("a.csv", "My list\n\nphrase;class\nred tape;x\nold hat;y\n", ["red tape", "old hat"]),
     ],

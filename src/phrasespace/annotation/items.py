@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from phrasespace.annotation.sheets import Sheet, Source, column_like
+from phrasespace.annotation.sheets import Sheet, Source, alike, column_like
 from phrasespace.errors import InputError, counted, some, warn
 from phrasespace.files import content_suffix, open_text, read_list
 from phrasespace.tables import (
@@ -49,7 +49,9 @@ def read_items(source: Items, encoding: str = "utf-8") -> pl.DataFrame:
         needs = "a column called item or phrase, or the columns text_1 and text_2"
         table = _from_sheet(Sheet.read(source, _is_header, needs, encoding))
     else:
-        table = pl.DataFrame({"item": [str(item).strip() for item in source]}, {"item": pl.String})
+        table = alike(
+            pl.Series("item", [str(each).strip() for each in source], pl.String)
+        ).to_frame()
         if table.is_empty() or "" in table["item"]:
             raise InputError("The items are an empty list, or one of them is an empty text.")
     repeats = table.filter(~pl.col("item").is_first_distinct())["item"]

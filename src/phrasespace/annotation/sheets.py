@@ -28,6 +28,11 @@ def column_like(keys: list[str], *patterns: str) -> int | None:
     return next((column for each in patterns for column in columns_like(keys, each)), None)
 
 
+def alike(texts: pl.Series) -> pl.Series:
+    """Texts that look the same are one item, whichever accents and spaces a program saved."""
+    return texts.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
+
+
 @dataclass
 class Sheet:
     """The rows under a header. `notes` gathers what was odd about them."""
@@ -77,7 +82,7 @@ class Sheet:
             series = pl.Series(name, texts, pl.String)
             if series.str.starts_with("'").any():
                 series = pl.Series(name, map(as_typed, texts), pl.String)
-            table = table.with_columns(series.replace("", None))
+            table = table.with_columns(alike(series).replace("", None))
         return table
 
     def answers(self, columns: dict[str, int | None]) -> pl.DataFrame:
