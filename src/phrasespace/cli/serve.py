@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Context, Option
 
 from phrasespace.cli.bws import Items, bws, ratings
-from phrasespace.cli.common import Encoding
+from phrasespace.cli.common import Data, Encoding, app
 from phrasespace.files import read_lines, read_list
 
 Host = Annotated[str, Option(help="The address to listen on. The default is this machine only.")]
@@ -33,6 +33,28 @@ Qualify = Annotated[int | None, Option(help="Start each person with this many go
 Code = Annotated[str | None, Option(help="Shown at the end. Default: one for each person.")]
 Hold = Annotated[float | None, Option(help="How long a question waits for someone. Default: 15.")]
 Wording = Annotated[str | None, Option(metavar="TEXT", help='It finishes "Which is ...?"')]
+
+
+@app.command()
+def serve(
+    paths: Annotated[list[str], Argument(metavar="PATH...", help="Spaces, models or files.")],
+    on: Annotated[
+        list[str] | None,
+        Option(metavar="SET,...", help="Rated pairs to browse. Default: those in the data folder."),
+    ] = None,
+    data: Data = None,
+    host: Host = "127.0.0.1",
+    port: Port = 8000,
+    browser: Annotated[bool | None, Option(help="Open the page. Default: from a terminal.")] = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Explore spaces and models in a browser, or through a JSON API."""
+    from phrasespace.web import exploring
+
+    sets = [name for names in on or () for name in names.split(",")]
+    exploring.serve(
+        paths, on=sets, data=data, encoding=encoding, host=host, port=port, browser=browser
+    )
 
 
 def _serve_study(kind: str, source: Path, options: dict[str, Any]) -> None:

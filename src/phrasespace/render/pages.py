@@ -13,7 +13,7 @@ def cell(value: Any, digits: int = 2) -> str:
     if value is None:
         return "–"
     if isinstance(value, float):
-        return f"{value:.{digits}f}".replace("-", "−")
+        return f"{value:z.{digits}f}".replace("-", "−")
     return f"{value:,}" if isinstance(value, int) else str(value)
 
 
