@@ -17,7 +17,7 @@ from phrasespace.web import api, views
 from phrasespace.web.asking import in_turn
 from phrasespace.web.catalog import QUICK, Catalog
 from phrasespace.web.serving import LOOPBACK, Address, listen, new_app, run
-from phrasespace.work import worth_compiling
+from phrasespace.work import reproducible
 
 LARGEST_BODY = 2_000_000
 
@@ -44,7 +44,6 @@ def create_app(catalog: Catalog, address: Address | None = None) -> FastAPI:
 
 def prepare(catalog: Catalog) -> None:
     """Load and compile now what the first requests would otherwise wait for."""
-    worth_compiling(sys.maxsize)
     with ThreadPoolExecutor(1) as pool, in_turn():
         drawing = pool.submit(charts.prepare)
         for name, space in catalog.spaces.items():
@@ -81,9 +80,11 @@ def serve(
     catalog = Catalog(several, on=on, data=data, encoding=encoding)
     listener, url = listen(address)
     print("Preparing the explorer ...", file=sys.stderr)
-    prepare(catalog)
-    print(f"The explorer is at {url}/ (Ctrl-C stops it)", flush=True)
-    if sys.stdout.isatty() if browser is None else browser:
-        # A browser that runs in the terminal would wait here for a server that has not started.
-        threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
-    run(create_app(catalog, address), listener)
+    # A query's products are small, and on a busy machine BLAS's threads stall them.
+    with reproducible():
+        prepare(catalog)
+        print(f"The explorer is at {url}/ (Ctrl-C stops it)", flush=True)
+        if sys.stdout.isatty() if browser is None else browser:
+            # A browser that runs in the terminal would wait here for a server that has not started.
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        run(create_app(catalog, address), listener)

@@ -1,5 +1,6 @@
 """What both sites share: their guards, pages, downloads and server."""
 
+import gc
 import io
 import ipaddress
 import socket
@@ -163,5 +164,9 @@ def run(app: FastAPI, listener: socket.socket) -> None:
     config = uvicorn.Config(
         app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=5
     )
+    # A rendered page is garbage in a cycle, with its tables. A command collects that too seldom.
+    gc.freeze()
+    gc.collect()
+    gc.set_threshold(1000)
     with listener, suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
