@@ -168,6 +168,9 @@ def test_ratings_use_the_same_store(space, tmp_path, command):
         in command("ratings", "export", path, "--table", "answers", "--format", "csv").stdout
     )
     assert "4.500" in command("ratings", "score", path).stdout
+    with open_study(path) as study:
+        people = Results(study).export("annotators")
+    assert people.select("status", "kept").rows() == [("started", True)] * 2 + [("stopped", None)]
 
 
 def launch(*arguments):

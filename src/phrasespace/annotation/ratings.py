@@ -78,6 +78,11 @@ class Aggregate:
 
 def scores_of(panel: Panel, items: pl.DataFrame | None = None) -> pl.DataFrame:
     """phrase, score, deviation and count, then each word's literality and deviation."""
+    if len(dropped := panel.raters.filter(~pl.col("kept"))["annotator"]):
+        warn(
+            f"Dropped {counted(len(dropped), 'rater')} of {len(panel.raters):,}, who agree too "
+            f"little with the rest ({some(dropped)})."
+        )
     items = panel.ratings.select("item").unique(maintain_order=True) if items is None else items
     whole = pl.col("rating").filter(scale="phrase")
     figures = {"score": whole.mean(), "deviation": whole.std(), "count": whole.len()}
@@ -105,9 +110,4 @@ def aggregate(
     listed = None if items is None else read_items(items, encoding)
     panel = Panel.screen(read_ratings(answers, encoding, highest), min_agreement, max_deviation)
     check_listed(panel.ratings["item"].unique(maintain_order=True), listed)
-    if len(dropped := panel.raters.filter(~pl.col("kept"))["annotator"]):
-        warn(
-            f"Dropped {counted(len(dropped), 'rater')} of {len(panel.raters):,}, whose agreement "
-            f"with the rest is under {min_agreement} ({some(dropped)})."
-        )
     return Aggregate(scores_of(panel, listed), panel.raters, panel.agreement())

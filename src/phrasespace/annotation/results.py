@@ -141,7 +141,11 @@ class Results:
     def export(self, name: str) -> pl.DataFrame:
         check_choice("table", name, EXPORTS)
         if name == "annotators":
-            return self.annotators.drop("token")
+            people = self.annotators.drop("token")
+            if self.study.is_best_worst or self.answers.is_empty():
+                return people
+            verdicts = self._panel.raters.select("annotator", "agreement", "kept")
+            return people.join(verdicts, "annotator", "left", maintain_order="left")
         if name == "scores":
             return self.scores()
         return self.answers if name == "answers" else self.all_answers

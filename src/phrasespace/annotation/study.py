@@ -101,13 +101,12 @@ class Study:
             if person["stopped"] or person["started"] is None or quota <= 0:
                 return Turn(person)
             names = {"annotator": person["id"], "answers": self.settings.answers}
-            holding = (
-                "SELECT question FROM turns INDEXED BY held "
-                "WHERE annotator = :annotator AND state = 'held'"
-            )
-            row = db.execute(holding, names).fetchone()
-            self._release(db, person["id"])
-            number = row[0] if row else self._next(db, person, names)
+            held = db.execute(
+                "UPDATE turns INDEXED BY held SET given = ? "
+                "WHERE annotator = ? AND state = 'held' RETURNING question",
+                [time.time(), person["id"]],
+            ).fetchall()
+            number = held[0][0] if held else self._next(db, person, names)
             if number is None:
                 return Turn(person)
             (others,) = db.execute(
@@ -118,11 +117,11 @@ class Study:
             ).fetchone()
         return Turn(person, number, self.questions[number], min(others + 1, quota))
 
-    def _release(self, db: sqlite3.Connection, present: int) -> None:
+    def _release(self, db: sqlite3.Connection) -> None:
         lapsed = db.execute(
             "UPDATE turns SET state = 'lapsed' "
-            "WHERE state = 'held' AND given <= ? AND annotator != ? RETURNING question",
-            [time.time() - 60 * self.settings.hold_minutes, present],
+            "WHERE state = 'held' AND given <= ? RETURNING question",
+            [time.time() - 60 * self.settings.hold_minutes],
         )
         db.executemany("UPDATE questions SET taken = taken - 1 WHERE id = ?", lapsed.fetchall())
 
@@ -131,6 +130,7 @@ class Study:
             query = f"SELECT id FROM questions WHERE {which} AND {_UNANSWERED} ORDER BY taken, id"
             return db.execute(f"{query} LIMIT 1", names).fetchone()
 
+        self._release(db)
         if not (row := least_asked(_WANTED)):
             return None
         if self.settings.gold_is_due(person["answered"], person["gold_seen"]):

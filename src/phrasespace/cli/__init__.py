@@ -5,15 +5,17 @@ import os
 import signal
 import sys
 import warnings
+from importlib import import_module
 from io import TextIOWrapper
 
-from phrasespace.cli import automata, bws, models, pairs, sentiment, serve, spaces, studies, words
 from phrasespace.cli.common import app, say
 from phrasespace.errors import PhrasespaceError
 
 __all__ = ["app", "main"]
-# Importing a module adds its commands to the app.
-_COMMANDS = automata, bws, models, pairs, sentiment, serve, spaces, studies, words
+
+# Importing a module adds its commands, and the help lists them in this order.
+for _module in "spaces words models sentiment automata studies pairs bws serve".split():
+    import_module(f"phrasespace.cli.{_module}")
 
 
 def main() -> None:

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from phrasespace.cli.common import Account, Encoding, Format, Seed, Top, app, show
 from phrasespace.cli.studies import Plot
+from phrasespace.errors import InputError
 
 if TYPE_CHECKING:
     import polars as pl
@@ -49,7 +50,9 @@ def _given(answers: Path | None, items: Path | None = None) -> tuple[Any, Any]:
     from phrasespace.annotation.results import Results
 
     with open_study(answers) as study:
-        return Results(study).answers, items or study.items
+        if (counted := Results(study).answers).is_empty():
+            raise InputError(f"{answers} has no answer that counts yet.")
+        return counted, items or study.items
 
 
 @bws.command()

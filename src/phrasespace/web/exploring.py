@@ -57,6 +57,8 @@ def prepare(catalog: Catalog) -> None:
             for how in QUICK:
                 with suppress(PhrasespaceError):
                     catalog.composed(name, how).compare([("new year", "good time")])
+        for name in list(catalog.sets)[:1] if catalog.spaces else ():
+            catalog.predictions(name, next(iter(catalog.spaces)), "default")
         drawing.result()
 
 

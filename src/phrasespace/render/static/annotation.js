@@ -56,6 +56,7 @@ function answerByKeys() {
 }
 
 async function refresh() {
+  const began = performance.now();
   if (!document.hidden && getSelection().isCollapsed) {
     const reply = await fetch(location.href).catch(() => null);
     if (reply?.ok) {
@@ -64,7 +65,8 @@ async function refresh() {
       if (fresh.innerHTML !== live.innerHTML) live.replaceChildren(...fresh.childNodes);
     }
   }
-  setTimeout(refresh, REFRESH_MILLISECONDS);
+  // A large study is asked less often, so that annotators are not kept waiting.
+  setTimeout(refresh, Math.max(REFRESH_MILLISECONDS, 20 * (performance.now() - began)));
 }
 
 if (form) answerByKeys();
