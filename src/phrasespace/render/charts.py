@@ -67,8 +67,9 @@ def corners(
 def _corners(classes: tuple[tuple[str, tuple[bool, bool]], ...]) -> str:
     alt, base = _base()
     scale, axis = alt.Scale(domain=[0, 1]), alt.Axis(values=[0, 0.5, 1])
+    under = alt.Axis(values=[0, 0.5, 1], titlePadding=24)  # The corners' names go above it.
     points = base.mark_circle(aria=False).encode(
-        alt.X("literality_1:Q", title="literality of the first word", scale=scale, axis=axis),
+        alt.X("literality_1:Q", title="literality of the first word", scale=scale, axis=under),
         alt.Y("literality_2:Q", title="literality of the second word", scale=scale, axis=axis),
         color=alt.when(alt.datum.shown).then(alt.value(ORANGE)).otherwise(alt.value(BLUE)),
         opacity=alt.when(alt.datum.shown).then(alt.value(1)).otherwise(alt.value(0.4)),
