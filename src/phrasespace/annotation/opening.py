@@ -62,7 +62,7 @@ def rating_study(
     if space is not None:
         from phrasespace.loading import load_space
 
-        asked = questions.with_examples(asked, load_space(space).index, examples)
+        asked = questions.with_examples(asked, load_space(space), examples)
     return _open(Path(store), asked, listed, settings.for_ratings(), options)
 
 

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from phrasespace.annotation.answers import ITEMS, check_tuples, checked_choices, open_answers
 from phrasespace.annotation.ratings import HIGHEST
 from phrasespace.annotation.sheets import Source, column_like
-from phrasespace.corpus import concordance
-from phrasespace.corpus.index import Index
 from phrasespace.errors import InputError, check_range, counted, some, warn
-from phrasespace.ragged import Ragged
+
+if TYPE_CHECKING:
+    from phrasespace.space import Space
 
 # A rating of a gold phrase is right if it is this close.
 GOLD_MARGIN = 1
@@ -99,17 +100,20 @@ def gold_phrases(items: pl.DataFrame) -> list[Question]:
     ]
 
 
-def with_examples(questions: list[Question], index: Index, count: int) -> list[Question]:
-    """Give each phrase some lines from separate passages, spread over the corpus."""
+def _examples(space: "Space", phrase: str, count: int) -> list[list[str]]:
+    if not (count and space.count(phrase)):
+        return []
+    drawn = space.concordance(phrase, sample=4 * count, width=16).unique(["left", "right"])
+    lines = drawn.sort("source", "left", "right").sample(fraction=1, shuffle=True, seed=0)
+    # Lines from one document tend to share a sense, so each document's first line goes first.
+    lines = lines.sort(pl.int_range(pl.len()).over("source"), maintain_order=True)
+    return [list(row) for row in lines.select("left", "match", "right").head(count).rows()]
+
+
+def with_examples(questions: list[Question], space: "Space", count: int) -> list[Question]:
+    """Give each phrase some lines, drawn at random."""
     check_range("examples", count, 0, 100)
-    found = []
-    for question in questions:
-        (term,) = index.look_up(question.items)
-        every = Ragged.of([term.positions])
-        apart = every.keep(index.burst_starts(every))
-        chosen = (apart if len(apart.values) >= count else every).thin(count).values
-        lines = concordance.lines(index, chosen, len(term.spellings), width=16)
-        found.append(replace(question, examples=[list(row[:3]) for row in lines.rows()]))
+    found = [replace(each, examples=_examples(space, each.items[0], count)) for each in questions]
     if count and (bare := [each.items[0] for each in found if not each.examples]):
         warn(f"The corpus has no example of {counted(len(bare), 'phrase')}: {some(bare)}.")
     return found

@@ -118,19 +118,23 @@ def idioms(ask: Ask, page: Page = 1, **filters: Any) -> dict[str, Any]:
     return {"paged": paged, "total": len(table), "chart": chart, "corners": CLASSES}
 
 
+def _count(ask: Asking, q: str) -> int:
+    """A term with an unknown word is refused. Known words may just never occur together."""
+    return ask.space.count(q) or len(ask.space.index.known_term(q).positions)
+
+
 def _lines(ask: Asking, q: str, page: int, **options: Any) -> Paged:
     return Paged.of(queries.concordance(ask, q, top=page * ROWS + 1, **options), page)
 
 
 def phrase(ask: Ask, q: Term, page: LinePage = 1) -> dict[str, Any]:
-    term = ask.space.index.known_term(q)
-    count, account = len(term.positions), part(ask.space.explain, q, examples=0)
+    count, account = _count(ask, q), part(ask.space.explain, q, examples=0)
     # A phrase without a score still has lines, or at least the neighbours of its words.
     sort = "source" if account.problem else "literality"
     return {
         "account": account,
         "count": count,
-        "words": list(filter(None, term.spellings)),
+        "words": q.split(),
         "paged": _lines(ask, q, page, sort=sort) if count else None,
         "composed": part(queries.similar, ask, q).value if account.problem else None,
         "offers": [] if count else ask.terms.close_to(q),
@@ -140,7 +144,7 @@ def phrase(ask: Ask, q: Term, page: LinePage = 1) -> dict[str, Any]:
 def word(
     ask: Ask, q: Term, beside: Term = "", relation: Term = "", whole: bool = False
 ) -> dict[str, Any]:
-    count = len(ask.space.index.known_term(q).positions)
+    count = _count(ask, q)
     sketch = None
     if count <= MOST_SKETCHED or whole or relation:
         least = 1 if count < 1000 else 2  # Beside a common word, a single meeting is noise.
