@@ -139,6 +139,7 @@ def test_a_phrase_pages_through_its_lines_and_markup_stays_text(page, catalog):
     assert page.locator("#as-used a").all_inner_texts() == list(
         space.explain("red tape").as_used["text"]
     )
+    assert "its contexts are unlike" in page.inner_text("#cues")
     found = page.locator(".lines .right").all_text_contents()
     while (more := page.locator("[rel=next]")).count():
         follow(page, more)

@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 import numpy as np
 import polars as pl
 
-from phrasespace.composition import choosing
 from phrasespace.composition.functions import FUNCTIONS
 from phrasespace.encoder import Encoder, PairScorer
 from phrasespace.errors import InputError, check_choice
@@ -23,8 +22,8 @@ from phrasespace.web.completion import Terms
 
 Named = TypeVar("Named")
 QUICK = ["default", *FUNCTIONS, "tensor", "dual-space"]
-# These search the corpus, or parse, for each text.
-SLOW = [name for name in choosing.MODELS if name not in QUICK]
+# These search the corpus, or parse, for each text. A learned composition is opened as a model.
+SLOW = "static dynamic senses guided clark-pulman relational grammar".split()
 _PAIR_TASKS = "pairs", "words", "sts"
 
 
