@@ -101,8 +101,8 @@ class Space(SpaceEncoder):
         and a `reason` where there is no score.
 
         `method` is one of the talk's models (add, mult, comb, word1, word2, weighted, multiply) or
-        any composition, or the folder of a learned one. `ratings`, a set's name or a file, refits the weights of the default score
-        or of one of those models, by cross-validation.
+        any composition, or the folder of a learned one. `ratings`, a set's name or a file, refits
+        the weights of the default score or of one of those models, by cross-validation.
         """
         check_range("top", top, 0)
         name = (
@@ -175,7 +175,7 @@ class Space(SpaceEncoder):
             return concordance.lines(self.index, starts[rows], lengths[rows], width)
         if phrase.length < 2:
             raise InputError(f"{term!r} is one word, and only a phrase can be literal or not.")
-        values = self._scorer.by_occurrence(phrase)[drawn]
+        values = self._scorer.by_occurrence(phrase, drawn)
         rows = np.argsort(-values, kind="stable")[:top]
         lines = concordance.lines(self.index, starts[rows], lengths[rows], width)
         return lines.with_columns(literality=pl.Series(values[rows]).fill_nan(None))
