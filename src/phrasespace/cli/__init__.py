@@ -5,13 +5,17 @@ import os
 import signal
 import sys
 import warnings
+from importlib import import_module
 from io import TextIOWrapper
 
-from phrasespace.cli import automata, models, sentiment, spaces, studies, words
 from phrasespace.cli.common import app, say
 from phrasespace.errors import PhrasespaceError
 
-__all__ = ["app", "automata", "main", "models", "sentiment", "spaces", "studies", "words"]
+__all__ = ["app", "main"]
+
+# Importing a module adds its commands, and the help lists them in this order.
+for _module in "spaces words models sentiment automata studies pairs bws serve".split():
+    import_module(f"phrasespace.cli.{_module}")
 
 
 def main() -> None:
