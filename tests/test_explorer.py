@@ -17,7 +17,6 @@ from scipy import stats
 
 import phrasespace
 from phrasespace.errors import InputError
-from phrasespace.render.notebook import explanation_html
 from phrasespace.web.catalog import Catalog
 from phrasespace.web.exploring import create_app
 
@@ -284,7 +283,7 @@ def test_each_kind_of_thing_can_be_served_alone(catalog, space):
 
 def test_an_explanation_shows_in_a_notebook(page, catalog):
     account = catalog.spaces["planted"].explain("red tape", examples=99)
-    page.set_content(f"<h1 id=own>Notebook</h1>{explanation_html(account)}")
+    page.set_content(f"<h1 id=own>Notebook</h1>{account._repr_html_()}")
     assert f"{account.score:.2f}" in page.inner_text(".figure")
     assert "</span> of the clerk." in page.inner_text(".lines")
     assert page.locator("a").count() == 0

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from phrasespace.space import Space as Space
     from phrasespace.training import distill as distill
     from phrasespace.training import train as train
+    from phrasespace.web.exploring import serve as serve
 
 __version__ = "0.1.0"
 
@@ -32,6 +33,7 @@ _MODULES = {
     "train": "training",
     "distill": "training",
     "evaluate": "evaluating",
+    "serve": "web.exploring",
     "read_dataset": "evaluation.datasets",
     "read_trees": "corpus.sentences",
     "fit_sentiment": "phrase_sentiment",

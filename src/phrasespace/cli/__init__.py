@@ -14,7 +14,7 @@ from phrasespace.errors import PhrasespaceError
 __all__ = ["app", "main"]
 
 # Importing a module adds its commands, and the help lists them in this order.
-for _module in "spaces words models sentiment automata studies pairs bws serve".split():
+for _module in "spaces words models training sentiment automata studies pairs bws serve".split():
     import_module(f"phrasespace.cli.{_module}")
 
 

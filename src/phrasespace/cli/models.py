@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 import phrasespace
-from phrasespace.cli import training  # noqa: F401
 from phrasespace.cli.common import (
     COMPOSE_HELP,
     Account,

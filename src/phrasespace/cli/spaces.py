@@ -23,6 +23,7 @@ from phrasespace.cli.common import (
     show,
     show_list,
 )
+from phrasespace.errors import require
 from phrasespace.files import read_list
 
 MinCount = Annotated[int | None, Option(help="Keep phrases seen at least this often.")]
@@ -47,8 +48,12 @@ def _entries(files: list[Path] | None, encoding: str) -> list[str]:
 @app.command()
 def demo(
     output: Annotated[Path, Option("--output", "-o", help="Where to save.")] = Path("demo-space"),
+    serve: Annotated[bool, Option("--serve", help="Then open it in the explorer.")] = False,
+    port: Annotated[int, Option(help="The explorer's port.")] = 8000,
 ) -> None:
     """Build a space from two centuries of speeches, and show what it knows."""
+    if serve:
+        require("fastapi", "web")
     space = phrasespace.demo(output)
     where = shlex.quote(str(output))
     print(f"\n$ phrasespace idioms {where} --top 20")
@@ -62,6 +67,8 @@ def demo(
     added = phrasespace.load(space, compose="add").compare(_DEMO_PAIRS)
     show(table.with_columns(added=added["similarity"]))
     say("\nNow your own text: phrasespace build FOLDER -o SPACE")
+    if serve:
+        phrasespace.serve([output, ordered], port=port)
 
 
 @app.command()

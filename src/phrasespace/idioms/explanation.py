@@ -22,6 +22,7 @@ from phrasespace.idioms.screening import FLAGS
 from phrasespace.idioms.weights import DEFAULT
 from phrasespace.output import as_text
 from phrasespace.ragged import Ragged
+from phrasespace.render.notebook import explanation_html
 from phrasespace.vectors.contexts import MOST_OCCURRENCES
 
 IDIOMATIC, LITERAL = 0.35, 0.6
@@ -58,6 +59,9 @@ class Explanation:
         values = {each.name: getattr(self, each.name) for each in fields(self)}
         plain = {k: v.to_dicts() if isinstance(v, pl.DataFrame) else v for k, v in values.items()}
         return plain | {"verdict": self.verdict}
+
+    def _repr_html_(self) -> str | None:
+        return explanation_html(self)
 
     def __repr__(self) -> str:
         sides = [

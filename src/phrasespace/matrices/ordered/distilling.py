@@ -20,7 +20,7 @@ from phrasespace.files import PathLike
 from phrasespace.matrices.ordered.lessons import SHARES, Lessons, prepare
 from phrasespace.matrices.ordered.recurrence import Shape
 from phrasespace.matrices.ordered.saving import KIND, quantise, save_ordered
-from phrasespace.matrices.ordered.start import OWN, commonness, sketch_pairs
+from phrasespace.matrices.ordered.start import OWN, commonness, sketch_pairs, whitened
 from phrasespace.matrices.ordered.student import Student
 from phrasespace.matrices.ordered.teacher import Teacher
 from phrasespace.matrices.ordered.vocabulary import choose_pieces
@@ -119,7 +119,8 @@ class Course:
         if self.settings.order:
             u[:] = weights[:, None]
             own = weights * (commonness(self.frequencies, 0.15) * self.settings.order_weight) ** 0.5
-            sketch_pairs(table, shape, unit(added), own, 0 * own, self.settings.seed)
+            spread = whitened(unit(added), self.frequencies * own)
+            sketch_pairs(table, shape, spread, own, 0 * own, self.settings.seed)
         gates = np.column_stack([1 - weights, 1 - (1 - FAR_GATE) * weights])
         return {"table": table, "gates": gates.astype(np.float32)}
 
@@ -150,7 +151,7 @@ class Course:
         rate = self.settings.learning_rate * scale
         groups: list[dict[str, Any]] = [{"params": [student.added], "lr": rate}]
         if student.shape.memory:
-            groups = [{"params": [student.added], "lr": rate / 2}, {"params": [student.order]}]
+            groups = [{"params": [student.added], "lr": 0.7 * rate}, {"params": [student.order]}]
         optimiser = torch.optim.SparseAdam(groups, rate, betas=(0.9, 0.99), eps=1e-12)
         schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1.0, 0.0, steps)
         with self.crew.bar(description, steps) as show:

@@ -17,7 +17,7 @@ from phrasespace.matrices.ordered import recurrence
 from phrasespace.matrices.ordered.pieces import INSIDE, JOINERS, Pieces, own_characters
 from phrasespace.matrices.ordered.recurrence import Shape
 from phrasespace.matrices.ordered.saving import KIND, quantise, save_ordered
-from phrasespace.matrices.ordered.start import OWN, commonness, sketch_pairs
+from phrasespace.matrices.ordered.start import OWN, commonness, sketch_pairs, whitened
 from phrasespace.matrices.training import loop
 from phrasespace.matrices.training.checkpoints import Arrays, Checkpoint
 from phrasespace.matrices.training.settings import OnText
@@ -64,14 +64,6 @@ def _neighbour_means(vectors: np.ndarray, crew: Crew) -> np.ndarray:
 
     parts = np.array_split(vectors, len(vectors) // 500 + 1)
     return np.vstack(list(crew.track("Neighbours", means, parts)))
-
-
-def _whitened(vectors: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """Without the directions that running text shares, which pairs of words would pile up."""
-    shares = (shares / shares.sum()).astype(np.float32)
-    centred = (vectors - shares @ vectors) * vectors.any(axis=1, keepdims=True)
-    variances, axes = np.linalg.eigh((centred.T * shares) @ centred)
-    return centred @ (axes * np.maximum(variances, 0.01 * variances[-1]) ** -0.5)
 
 
 def _along_sphere(vectors: np.ndarray, pull: np.ndarray) -> np.ndarray:
@@ -142,7 +134,7 @@ class FromCorpus(loop.Objective):
                 v *= -1
             own = np.select([self.stop, name], [1, NAME_ORDER], common)
             own = own * (self.weights * self.settings.order_weight) ** 0.5
-            spread = _whitened(meanings, self.frequencies * own)
+            spread = whitened(meanings, self.frequencies * own)
             sketch_pairs(table, shape, spread, own, NAME_IDENTITY * name, self.settings.seed)
         seen = np.full((2, size), 100, np.float32)
         return {"table": table, "contexts": meanings * weights, "seen": seen}

@@ -18,8 +18,8 @@ SHARES = {"sentences": 5 / 14, "pairs": 5 / 14, "phrases": 3 / 14, "words": 1 / 
 FEWEST_SENTENCES = 100
 # Texts are taught in groups of this many that are alike.
 GROUP = 64
-# The teacher's strongest directions are turned down by their variance to this power.
-_WHITENING = 0.1
+# The teacher's strongest directions are turned up by their variance to this power.
+_EMPHASIS = 0.1
 _AT_ONCE = 50_000
 
 
@@ -80,7 +80,7 @@ def prepare(
 
     some = answers[:: len(answers) // _AT_ONCE + 1].astype(np.float32)
     centre, (variances, axes) = some.mean(axis=0), np.linalg.eigh(np.cov(some.T))
-    scales = np.maximum(variances[-size:], 1e-4 * variances[-1]) ** -_WHITENING
+    scales = np.maximum(variances[-size:], 1e-4 * variances[-1]) ** _EMPHASIS
     axes = (axes[:, -size:] * scales).astype(np.float32)
     parts = np.array_split(answers, len(answers) // _AT_ONCE + 1)
     targets = np.concatenate([unit((part - centre) @ axes).astype(np.float16) for part in parts])

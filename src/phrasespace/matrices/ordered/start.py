@@ -21,6 +21,14 @@ def commonness(frequencies: np.ndarray, power: float) -> np.ndarray:
     return (np.maximum(frequencies, 1e-6) / _TYPICAL_FREQUENCY) ** power
 
 
+def whitened(vectors: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Without the directions that running text shares, which pairs of words would pile up."""
+    shares = (shares / shares.sum()).astype(np.float32)
+    centred = (vectors - shares @ vectors) * vectors.any(axis=1, keepdims=True)
+    variances, axes = np.linalg.eigh((centred.T * shares) @ centred)
+    return centred @ (axes * np.maximum(variances, 0.01 * variances[-1]) ** -0.5)
+
+
 def sketch_pairs(
     table: np.ndarray,
     shape: Shape,

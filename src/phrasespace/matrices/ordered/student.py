@@ -9,7 +9,7 @@ from phrasespace.matrices.ordered.recurrence import Shape
 from phrasespace.ragged import Ragged
 
 # The weights of the losses beside the cosine with the teacher's vector.
-NEIGHBOUR_WEIGHT, PAIR_WEIGHT, SWAP_WEIGHT, SHARE_WEIGHT = 30.0, 10.0, 20.0, 10.0
+NEIGHBOUR_WEIGHT, PAIR_WEIGHT, SWAP_WEIGHT, SHARE_WEIGHT = 60.0, 30.0, 60.0, 20.0
 # The teacher is weak on order. What it sees between a pair's two orders is made this much larger,
 PAIR_GAIN = 3.0
 # and a sentence with two of its words swapped is pushed towards this cosine.
