@@ -109,7 +109,7 @@ def parsed(*tokens):
 
 
 FORMS = {
-    "painted the owls": ["painted/paint/VERB/0/root", "the/the/DET/3/det", "owls/owl/NOUN/1/obj"],
+    "painted the owl": ["painted/paint/VERB/0/root", "the/the/DET/3/det", "owl/owl/NOUN/1/obj"],
     "paints all those owls": [
         "paints/paint/VERB/0/root",
         "all/all/DET/4/det",
@@ -136,7 +136,7 @@ def test_a_parsed_corpus_allows_gaps(build, write):
     for topic in TOPICS:
         sentences += [sentence(topic, ["so/so/ADV/0/root"]) for _ in range(700)]
     for text, tokens in FORMS.items():
-        sentences += [sentence("office" if "owls" in text else "craft", tokens) for _ in range(70)]
+        sentences += [sentence("office" if "owl" in text else "craft", tokens) for _ in range(70)]
     rng.shuffle(sentences)
     text = "".join(f"# newdoc id = {n}\n{each}\n" for n, each in enumerate(sentences))
     space = build(write("corpus.conllu", text), vector_size=12)
@@ -151,7 +151,7 @@ def test_a_parsed_corpus_allows_gaps(build, write):
         "wrapped it up",
     ]
     listed = space.idioms(containing="owl")
-    assert listed.select("phrase", "count").rows() == [("paint the owls", 210)]
+    assert listed.select("phrase", "count").rows() == [("paint the owl", 210)]
     asked = space.idioms(["paint the owls", "wrap up"])
     assert asked["score"][0] == pytest.approx(listed["score"][0])
     assert asked["literality_3"][0] < 0.3 < 0.6 < asked["literality_1"][1]

@@ -34,9 +34,13 @@ def usual_forms(index: Index, phrases: Phrases) -> pl.DataFrame:
 
 def _of_gapped(index: Index, phrases: Phrases) -> pl.DataFrame:
     """A phrase with gaps is shown by its verb, its usual fillers and its last word's usual form."""
-    ends = (
-        Ragged(phrases.at(slot), phrases.occurrences.offsets) for slot in (0, phrases.length - 1)
-    )
+    # "a decision" and "the decisions" must not be mixed, so the form comes with those fillers.
+    lists, first = phrases.occurrences, phrases.at(0)
+    usual = lists.values - first == phrases.length - 1
+    for slot in range(1, phrases.length - 1):
+        usual &= index.words_at(first + slot) == phrases.words[lists.rows, slot]
+    shown = phrases.keep(usual | (lists.sums(usual) == 0)[lists.rows])
+    ends = (Ragged(shown.at(n), shown.occurrences.offsets) for n in (0, phrases.length - 1))
     verb, last = (usual_forms(index, Phrases(phrases.words[:, :1], each)) for each in ends)
     before = [
         index.words["word"].gather(each).alias(str(n))
