@@ -104,11 +104,8 @@ def test_pieces_match_the_tokenizers_library(wordpiece, texts):
     for number, text in enumerate(texts):
         ids = tokenizer.encode(text).ids
         assert (cut.rows[number] + 1).tolist() == [each for each in ids if each]
-        assert (
-            (cut.unknown == number).sum()
-            == ids.count(0)
-            == cut.skipped()[1].filter(cut.unknown == number).len()
-        )
+        assert (cut.unknown == number).sum() == ids.count(0)
+    assert len(cut.unknown_words()) == len(cut.unknown)
 
 
 def test_odd_text_keeps_its_row(wordpiece):

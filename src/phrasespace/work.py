@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 from typing import Any, Generic, ParamSpec, TypeVar
 
@@ -57,10 +58,41 @@ def worth_compiling(steps: int) -> bool:
     return _interpreted >= _INTERPRETED_STEPS or _started.is_set()
 
 
+def prefetch(table: np.ndarray, row: int) -> None:
+    """In a compiled kernel, start to bring a row into the cache. In plain Python, nothing."""
+
+
+@cache
+def _teach_prefetch() -> None:
+    from llvmlite import ir
+    from numba import types
+    from numba.core import cgutils
+    from numba.extending import intrinsic, overload
+
+    @intrinsic
+    def ask_for(typing: Any, table: Any, row: Any) -> Any:
+        def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
+            parts, number = context.make_array(table)(context, builder, values[0]), ir.IntType(32)
+            size = builder.extract_value(parts.strides, 0)
+            first = builder.mul(values[1], size)
+            kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, number, number, number])
+            function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+            lines = first, builder.add(first, size), size.type(64)
+            with cgutils.for_range_slice(builder, *lines) as (line, _):
+                address = cgutils.pointer_add(builder, parts.data, line, cgutils.voidptr_t)
+                builder.call(function, [address, number(0), number(2), number(1)])
+
+        return types.void(table, types.intp), emit
+
+    ask: Any = ask_for
+    overload(prefetch, strict=False)(lambda table, row: lambda table, row: ask(table, row))
+
+
 def compiled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     import numba
 
     _started.set()
+    _teach_prefetch()
 
     try:
         return numba.njit(function, cache=True, nogil=True, **COMPILING)

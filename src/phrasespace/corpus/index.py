@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, product
+from itertools import chain, islice, product
 
 import numpy as np
 import polars as pl
@@ -13,11 +13,13 @@ from phrasespace.corpus.tokens import PUNCTUATION
 from phrasespace.errors import UnknownTermError
 from phrasespace.ragged import Ragged
 from phrasespace.storage import Folder
+from phrasespace.work import Crew, blocks
 
 LONGEST_TERM = 50
 # Occurrences in one document that are this close, in tokens, belong to one burst.
 BURST_GAP = 200
 _MOST_READINGS = 16
+_TERMS_AT_ONCE = 100
 
 
 @dataclass(frozen=True)
@@ -155,14 +157,21 @@ class Index(Lexicon):
 
     def look_up(self, texts: Sequence[str]) -> list[Term]:
         """Each text's words and occurrences, under the reading that occurs most."""
-        terms = []
-        for text, (spellings, unknown, readings) in zip(texts, self.read(texts), strict=True):
+
+        def term(read: tuple[str, tuple[list[str], str | None, list[np.ndarray]]]) -> Term:
+            text, (spellings, unknown, readings) = read
             found = ((self.canonical(words), self.find(words)) for words in readings)
             words, positions = max(
                 found, key=lambda each: len(each[1]), default=(None, np.empty(0, np.int64))
             )
-            terms.append(Term(text, spellings, words, positions, unknown))
-        return terms
+            return Term(text, spellings, words, positions, unknown)
+
+        def terms(part: slice) -> list[Term]:
+            return list(map(term, read[part]))
+
+        read = list(zip(texts, self.read(texts), strict=True))
+        parts = Crew.of().map(terms, blocks(np.ones(len(read), int), _TERMS_AT_ONCE))
+        return list(chain.from_iterable(parts))
 
     def known_term(self, text: str) -> Term:
         """A term whose words all occur in the corpus, or an error that says which does not."""

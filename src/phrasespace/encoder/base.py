@@ -31,7 +31,7 @@ class Embedded:
 
     vectors: np.ndarray
     skipped_rows: np.ndarray = field(default_factory=lambda: np.empty(0, int))
-    skipped_words: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))
+    skipped_words: pl.Series | Sequence[str] = ()
 
 
 def _is_tensor(given: object) -> bool:

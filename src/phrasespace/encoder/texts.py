@@ -1,6 +1,6 @@
 """Texts on their way into a model, and what the model lacked for them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -51,15 +51,23 @@ class Gaps:
     examples: list[str] = field(default_factory=list)
     words: dict[str, None] = field(default_factory=dict)
 
-    def note(self, texts: list[str], empty: np.ndarray, rows: np.ndarray, words: pl.Series) -> None:
+    def note(
+        self,
+        texts: list[str],
+        empty: np.ndarray,
+        rows: np.ndarray,
+        words: pl.Series | Sequence[str],
+    ) -> None:
         """Add a batch: which texts have no answer, and the words left out with their rows."""
         self.texts += len(texts)
+        if len(rows) == 0 and not empty.any():
+            return
         self.empty += int(empty.sum())
         self.examples += [texts[row] for row in np.flatnonzero(empty)[: 3 - len(self.examples)]]
         kept = np.flatnonzero(~empty[rows])
         self.partial += len(np.unique(rows[kept]))
         if len(self.words) <= 3:
-            self.words |= dict.fromkeys(words.gather(kept[:100]))
+            self.words |= dict.fromkeys(words[row] for row in kept[:100].tolist())
 
     def report(self, outcome: str = "") -> None:
         parts = []

@@ -55,6 +55,8 @@ class Screen:
         self.windows, self.index = windows, windows.index
         words = self.index.words["word"]
         self.general = words.str.contains(r"\d|^.$").to_numpy(writable=True)
+        # "ad", "en" and "et" are common enough, but as parts of such phrases.
+        self.long = (words.str.len_chars() > 2).to_numpy()
         self.links, self.times = np.ones(len(words), bool), np.zeros(len(words), bool)
         if self.index.language == "en":
             self.general |= words.is_in(list(english.GENERAL_WORDS)).to_numpy()
@@ -91,7 +93,9 @@ class Screen:
             | (False if patterns is None else _lacks_open_class(patterns)),
             "one word": (sample.means(hyphenated) > _HYPHENATED_SHARE)
             | (solid_share(index, whole) > _SOLID_SHARE),
-            "bound": ~(content & (index.counts[words] >= least[:, None])).any(axis=1),
+            "bound": ~(content & self.long[words] & (index.counts[words] >= least[:, None])).any(
+                axis=1
+            ),
         }
         first = np.select(list(tests.values()), range(len(tests)), len(tests))
         return pl.Series("flag", [*tests, None]).gather(first)

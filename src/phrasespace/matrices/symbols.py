@@ -1,6 +1,7 @@
 """How a matrix model cuts a text into its symbols."""
 
 from collections.abc import Sequence
+from itertools import repeat
 
 import numpy as np
 import polars as pl
@@ -54,4 +55,4 @@ class Alphabet:
 
     def find(self, symbols: pl.Series) -> np.ndarray:
         """Each symbol's row, or -1."""
-        return np.array([self.rows.get(symbol, -1) for symbol in symbols.to_list()], np.int64)
+        return np.fromiter(map(self.rows.get, symbols.to_list(), repeat(-1)), np.int64)

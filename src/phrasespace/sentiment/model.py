@@ -69,8 +69,8 @@ class SentimentModel(ABC):
     def _run(self, split: Ragged, words: pl.Series) -> tuple[np.ndarray, np.ndarray]:
         """The scores, with NaN where there is none; and which tokens were left out."""
         numbers, table = self.prepare(words)
-        left_out = numbers[split.values] < 0
-        known = Ragged(numbers[split.values], split.offsets).keep(~left_out)
+        every = Ragged(numbers[split.values], split.offsets)
+        known = every.keep(~(left_out := every.values < 0))
 
         def predict(rows: slice) -> np.ndarray:
             part = known.part(rows)
@@ -79,9 +79,14 @@ class SentimentModel(ABC):
         parts = Crew.of().map(predict, blocks(known.sizes + 1, _WORDS_AT_ONCE))
         scores = np.concatenate([np.empty(0), *parts])
         # Marks alone must not pass for the score of words that are unknown.
-        is_word = words.str.contains(r"\w").to_numpy()[split.values]
-        only_marks = (split.sums(is_word) > 0) & (split.sums(is_word & ~left_out) == 0)
-        scores[(known.sizes == 0) | only_marks | ~np.isfinite(scores)] = np.nan
+        is_word = words.str.contains(r"\w").to_numpy()
+        doubtful = np.flatnonzero(known.sizes < split.sizes)
+        some = split.take(doubtful)
+        has, knows = (
+            some.sums(each[some.values]) > 0 for each in (is_word, is_word & (numbers >= 0))
+        )
+        scores[doubtful[has & ~knows]] = np.nan
+        scores[(known.sizes == 0) | ~np.isfinite(scores)] = np.nan
         return scores, left_out
 
     def scores_of(self, phrases: Phrases) -> np.ndarray:

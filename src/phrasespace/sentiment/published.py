@@ -12,6 +12,7 @@ from phrasespace.matrices.optimising import Adam, refuse_divergence
 from phrasespace.ragged import Ragged
 from phrasespace.sentiment.data import Phrases
 from phrasespace.sentiment.model import SentimentModel, Training
+from phrasespace.work import Kernel
 
 # Of ten folds, the thesis trains on eight, validates on one and tests on one.
 VALIDATION = 9
@@ -51,6 +52,14 @@ def _start(
     return matrices, {"size": size, "noise": noise}
 
 
+@Kernel
+def _step(values: np.ndarray, gradient: np.ndarray, shrunk: np.ndarray, rate: float) -> None:
+    """Take the step, and clear the gradient for the next."""
+    for at in range(len(values)):
+        values[at] = shrunk[at] * values[at] - rate * gradient[at]
+        gradient[at] = 0
+
+
 def descend(
     matrices: np.ndarray,
     train: Phrases,
@@ -63,7 +72,8 @@ def descend(
     """Batch descent on ½ Σ error² + ½ λ Σ |M|²: the best matrices on validation, and when."""
     alpha, beta = _ends(matrices)
     matrices, best, lowest, when = matrices.copy(), matrices.copy(), np.inf, 0
-    gradient, shrunk = np.empty_like(matrices), 1 - rate * np.asarray(penalty)
+    gradient = np.zeros_like(matrices)
+    shrunk = (gradient + 1 - rate * np.asarray(penalty)).ravel()
     for iteration in range(iterations + 1):
         error = np.abs(
             products.scalars(validation.texts, matrices, alpha, beta) - validation.gold
@@ -72,14 +82,10 @@ def descend(
             best[:], lowest, when = matrices, error, iteration
         elif not np.isfinite(error):
             refuse_divergence(error)
-        gradient[:] = 0
         products.add_gradient(
             train.texts, matrices, alpha, beta, train.gold, gradient, targets=True
         )
-        with np.errstate(over="ignore", invalid="ignore"):
-            gradient *= rate
-            matrices *= shrunk
-            matrices -= gradient
+        _step(matrices.ravel(), gradient.ravel(), shrunk, rate)
     refuse_divergence(matrices)
     return best, when
 

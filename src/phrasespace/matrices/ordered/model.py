@@ -1,7 +1,7 @@
 """The ordered encoder. Using it needs neither PyTorch nor a tokenizer library."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -18,8 +18,8 @@ from phrasespace.storage import Folder
 from phrasespace.vectors.formats import write_vectors
 from phrasespace.work import Crew, worth_compiling
 
-# Each thread takes this many texts at a time.
-_TEXTS_AT_ONCE = 2500
+# Each thread takes between so many texts at a time.
+_FEWEST_TEXTS, _MOST_TEXTS = 250, 2500
 
 
 class OrderedEncoder(Encoder):
@@ -33,13 +33,6 @@ class OrderedEncoder(Encoder):
         characters = Ragged(folder.array("character_forms"), folder.array("character_starts"))
         self.pieces = Pieces(characters, folder.array("slots"))
         self.crew = Crew.of()
-        self._arrays = (
-            characters.values,
-            characters.offsets,
-            self.pieces.slots,
-            self.table,
-            self.factors,
-        )
         self._quick: Callable[..., bool] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -74,14 +67,16 @@ class OrderedEncoder(Encoder):
             if self._quick is None and worth_compiling(0):
                 from phrasespace.matrices.ordered.quick import encode_one
 
-                self._quick = encode_one
+                lookup = self.pieces.characters.values, self.pieces.characters.offsets
+                arrays = *lookup, self.pieces.slots, self._resident, self.factors
+                self._quick = partial(encode_one, self.shape.added, *arrays)
             text = sentences if alone else sentences[0]  # type: ignore[index]
             if self._quick and isinstance(text, str):
                 vector, data = (
                     np.empty(self.shape.total, np.float32),
                     text.encode("utf-8", "replace"),
                 )
-                if self._quick(data, vector, self.shape.added, *self._arrays):
+                if self._quick(data, vector):
                     return vector if alone else vector[None]
         return super().encode(sentences, **options)
 
@@ -90,19 +85,27 @@ class OrderedEncoder(Encoder):
     def embed(self, texts: list[str]) -> Embedded:
         vectors = np.empty((len(texts), self.shape.total), np.float32)
 
+        step = min(max(-(-len(texts) // self.crew.workers), _FEWEST_TEXTS), _MOST_TEXTS)
+        table = self._resident if worth_compiling(0) else self.table
+
         def fill(first: int) -> Cut:
-            part = slice(first, first + _TEXTS_AT_ONCE)
+            part = slice(first, first + step)
             cut = self.pieces.cut(texts[part])
-            recurrence.run(cut.rows, self.table, self.factors, self.shape, vectors[part])
+            recurrence.run(cut.rows, table, self.factors, self.shape, vectors[part])
             # Marks alone must not pass for the meaning of words that are unknown.
-            doubtful = cut.rows.take(cut.unknown)
-            only_marks = doubtful.sums(self._is_word[doubtful.values]) == 0
-            vectors[part][cut.unknown[only_marks]] = np.nan
+            for text in set(cut.unknown.tolist()):
+                if not self._is_word[cut.rows[text]].any():
+                    vectors[first + text] = np.nan
             return cut._replace(unknown=cut.unknown + first)
 
-        cuts = list(self.crew.map(fill, range(0, max(len(texts), 1), _TEXTS_AT_ONCE)))
-        rows, words = zip(*(cut.skipped() for cut in cuts), strict=True)
-        return Embedded(vectors, np.concatenate(rows), pl.concat(words))
+        cuts = list(self.crew.map(fill, range(0, max(len(texts), 1), step)))
+        words = [word for cut in cuts for word in cut.unknown_words()]
+        return Embedded(vectors, np.concatenate([cut.unknown for cut in cuts]), words)
+
+    @cached_property
+    def _resident(self) -> np.ndarray:
+        """A copy of the table, for long work. Its pages are larger than a mapped file's, and faster."""
+        return self.table.copy()
 
     @cached_property
     def _is_word(self) -> np.ndarray:

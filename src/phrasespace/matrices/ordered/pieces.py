@@ -35,9 +35,8 @@ class Cut(NamedTuple):
     unknown: np.ndarray
     unknown_bytes: np.ndarray
 
-    def skipped(self) -> tuple[np.ndarray, pl.Series]:
-        words = self.unknown_bytes.tobytes().decode().split(" ")[:-1]
-        return self.unknown, pl.Series(words, dtype=pl.String)
+    def unknown_words(self) -> list[str]:
+        return self.unknown_bytes.tobytes().decode().split(" ")[:-1]
 
 
 def character_table(normalizer: Any, joiners: str = "") -> Ragged:

@@ -12,14 +12,14 @@ _run = register_jitable(**COMPILING)(recurrence.run_rows.function)
 
 @compiled
 def encode_one(
-    text: bytes,
-    out: np.ndarray,
     added: int,
     forms: np.ndarray,
     starts: np.ndarray,
     slots: np.ndarray,
     table: np.ndarray,
     factors: np.ndarray,
+    text: bytes,
+    out: np.ndarray,
 ) -> bool:
     """Whether `out` now holds the vector, with nothing to report."""
     offsets = np.zeros(2, np.int64)

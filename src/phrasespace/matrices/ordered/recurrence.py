@@ -14,7 +14,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from phrasespace.ragged import Ragged
-from phrasespace.work import Kernel
+from phrasespace.work import Kernel, prefetch
+
+# A row is asked for this many words before it is needed.
+_AHEAD = 6
 
 
 @dataclass(frozen=True)
@@ -67,31 +70,29 @@ def run_rows(
     added: int,
     out: np.ndarray,
 ) -> None:
-    size = (table.shape[1] - added) // 2
-    memory, total = np.empty(size, np.float32), np.empty(out.shape[1], np.float32)
-    order, shared = total[len(total) - size :], added + size - len(total)
+    # Whole arrays and unsigned indices spare each word some reference counts and sign tests.
+    size, width = (table.shape[1] - added) // 2, out.shape[1]
+    memory, total = np.empty(size, np.float32), np.empty(width, np.float32)
+    u, v, order = np.uint64(added), np.uint64(added + size), np.uint64(width - size)
+    parts = np.uint64(0), np.uint64(added + size - width), np.uint64(size)
+    for at in range(min(_AHEAD, len(ids))):
+        prefetch(table, ids[at])
     for text in range(len(out)):
-        first, last = offsets[text], offsets[text + 1] - 1
-        total[:], weight = 0, 0.0
-        for at in range(first, last + 1):
-            row = table[ids[at]]
-            u, v = row[added : added + size], row[added + size :]
-            scales = factors[ids[at]]
-            to_b, to_u, to_v, near, far = scales[0], scales[1], scales[2], scales[3], scales[4]
+        total[:], memory[:], weight = 0, 0, 0.0
+        for at in range(offsets[text], offsets[text + 1]):
+            prefetch(table, ids[min(at + _AHEAD, len(ids) - 1)])
+            word = np.uint64(ids[at])
+            to_b, to_u, to_v = factors[word, 0], factors[word, 1], factors[word, 2]
             weight += to_b
-            for j in range(added):
-                total[j] += to_b * np.float32(row[j])
-            # The first word has nothing to read, and nothing reads what the last one writes.
-            if at > first:
-                for j in range(size):
-                    order[j] += to_v * np.float32(v[j]) * memory[j]
-            if at == first < last:
-                for j in range(size):
-                    memory[j] = to_u * np.float32(u[j])
-            elif at < last:
-                for j in range(size):
-                    memory[j] = (near if j < shared else far) * memory[j] + to_u * np.float32(u[j])
-        for j in range(len(total)):
+            for j in range(u):
+                total[j] += to_b * np.float32(table[word, j])
+            for part in range(2):
+                gate = factors[word, 3 + part]
+                for j in range(parts[part], parts[part + 1]):
+                    before = memory[j]
+                    total[order + j] += to_v * np.float32(table[word, v + j]) * before
+                    memory[j] = gate * before + to_u * np.float32(table[word, u + j])
+        for j in range(width):
             out[text, j] = total[j] if weight else np.float32(np.nan)
 
 

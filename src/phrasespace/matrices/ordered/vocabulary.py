@@ -22,7 +22,8 @@ def choose_pieces(tokenizer: Any, texts: list[str]) -> tuple[Pieces, list[str]]:
     else:
         characters, marks = own_characters(joiners="")
         # With no piece at all, every word comes back as unknown, in its normal form.
-        names = _from_words(Pieces.of(characters, [], []).cut(texts).skipped()[1], marks)
+        words = Pieces.of(characters, [], []).cut(texts).unknown_words()
+        names = _from_words(pl.Series(words, dtype=pl.String), marks)
     return Pieces.of(characters, names, range(len(names))), names
 
 

@@ -20,13 +20,12 @@ from phrasespace.matrices.training.lanes import (
     item,
     load,
     multiply,
-    prefetch,
     spread,
     store,
     total,
     transpose,
 )
-from phrasespace.work import Kernel
+from phrasespace.work import Kernel, prefetch
 
 # A place in a chain that holds the identity.
 PADDING = -1
@@ -75,7 +74,7 @@ def products(
     for example in range(len(chains)):
         used, product, ahead = 0, identity, min(example + 1, len(chains) - 1)
         for slot in range(length):
-            prefetch(item(table, max(chains[ahead, slot], 0)), width)
+            prefetch(table, max(chains[ahead, slot], 0))
             row = chains[example, slot]
             if row != PADDING:
                 if used:
@@ -98,8 +97,8 @@ def products(
         fill(back, 0, width)
         for slot in range(targets.shape[1]):
             row = targets[example, slot]
-            prefetch(item(table, targets[ahead, slot]), width)
-            prefetch(item(sink, place[targets[ahead, slot]]), width)
+            prefetch(table, targets[ahead, slot])
+            prefetch(sink, place[targets[ahead, slot]])
             score = scale * (inner(item(table, row), product, width) - offset)
             if summed:
                 score += inner(item(table, row + summed), twins, width)
@@ -166,8 +165,8 @@ def entry_sums(
         ahead = min(example + 1, len(chains) - 1)
         # The next window is mostly this one moved along, so only its end and centre are new.
         for word in (chains[ahead, centre], chains[ahead, length - 1]):
-            prefetch(item(table, word), width)
-            prefetch(item(sink, place[word]), width)
+            prefetch(table, word)
+            prefetch(sink, place[word])
         for slot in range(length):
             matrix, left = item(table, chains[example, slot]), item(work, slot)
             row = spread(0, width)

@@ -109,17 +109,6 @@ def total(typing: Any, lanes: Any) -> Any:
     return types.float32(lanes), emit
 
 
-@_intrinsic
-def _ask_for(typing: Any, matrix: Any, entry: Any) -> Any:
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
-        address, number = builder.gep(values[0], [values[1]]), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, number(0), number(2), number(1)])
-
-    return types.void(matrix, types.intp), emit
-
-
 def _define(operation: Callable[..., Any], instruction: str) -> None:
     @_intrinsic
     def apply(typing: Any, left: Any, right: Any) -> Any:
@@ -196,10 +185,3 @@ def inner(left: Pointer, right: Pointer, width: Width) -> float:
     for i in range(len(width)):
         row += load(left, i, width) * load(right, i, width)
     return total(row)
-
-
-@register_jitable
-def prefetch(matrix: Pointer, width: Width) -> None:
-    """Start to bring a matrix into the cache. Waiting for memory takes longer than multiplying."""
-    for entry in range(0, len(width) ** 2, 16):
-        _ask_for(matrix, entry)
