@@ -1,7 +1,7 @@
 """The ordered encoder. Using it needs neither PyTorch nor a tokenizer library."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -65,11 +65,11 @@ class OrderedEncoder(Encoder):
         alone = isinstance(sentences, str)
         if not options and (alone or (type(sentences) is list and len(sentences) == 1)):
             if self._quick is None and worth_compiling(0):
-                from phrasespace.matrices.ordered.quick import encode_one
+                from phrasespace.matrices.ordered.quick import encoder_of
 
                 lookup = self.pieces.characters.values, self.pieces.characters.offsets
                 arrays = *lookup, self.pieces.slots, self._resident, self.factors
-                self._quick = partial(encode_one, self.shape.added, *arrays)
+                self._quick = encoder_of(self.shape.added, *arrays)
             text = sentences if alone else sentences[0]  # type: ignore[index]
             if self._quick and isinstance(text, str):
                 vector, data = (

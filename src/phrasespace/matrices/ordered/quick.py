@@ -1,6 +1,11 @@
 """One text from bytes to vector in one compiled call, since for one text the calls are the cost."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 import numpy as np
+from numba import typeof
 from numba.extending import register_jitable
 
 from phrasespace.matrices.ordered import pieces, recurrence
@@ -11,7 +16,7 @@ _run = register_jitable(**COMPILING)(recurrence.run_rows.function)
 
 
 @compiled
-def encode_one(
+def _encode_one(
     added: int,
     forms: np.ndarray,
     starts: np.ndarray,
@@ -28,3 +33,10 @@ def encode_one(
         return False
     _run(rows, offsets, table, factors, added, out.reshape(1, len(out)))
     return not np.isnan(out[0])
+
+
+def encoder_of(*model: Any) -> Callable[[bytes, np.ndarray], bool]:
+    """The compiled function itself, without the dispatcher that looks at each argument's type."""
+    dispatcher: Any = _encode_one
+    types = tuple(map(typeof, (*model, b"", np.empty(1, np.float32))))
+    return partial(dispatcher.compile(types), *model)
