@@ -104,7 +104,7 @@ class OrderedEncoder(Encoder):
 
     @cached_property
     def _resident(self) -> np.ndarray:
-        """A copy of the table, for long work. Its pages are larger than a mapped file's, and faster."""
+        """A copy of the table, for long work. Its pages are larger than a file's, and faster."""
         return self.table.copy()
 
     @cached_property
