@@ -89,9 +89,9 @@ class Phrases:
 
     def compact(self) -> "Phrases":
         """The same phrases, over only the words that they have."""
-        used, ids = np.unique(self.texts.values, return_inverse=True)
+        used, texts = self.texts.renumbered()
         tags = None if self.tags is None else self.tags[used]
-        return Phrases(Ragged(ids, self.texts.offsets), self.words.gather(used), self.gold, tags)
+        return Phrases(texts, self.words.gather(used), self.gold, tags)
 
     @cached_property
     def lexicon(self) -> np.ndarray:

@@ -207,8 +207,7 @@ def _fit_member(
     gold = (_REACH * phrases.gold).astype(np.float32)
     for epoch in range(recipe.epochs):
         for step, rows in enumerate(np.array_split(random.permutation(len(phrases)), batches)):
-            texts = phrases.texts.take(rows)
-            ids, places = np.unique(texts.values, return_inverse=True)
+            ids, texts = phrases.texts.take(rows).renumbered()
             words, draw = described.take(ids), random.random(len(ids), np.float32)
             # A common word is never new, so only rarer ones are made to stand in for new ones.
             rare = counts[ids] <= max(len(phrases) // 300, 20)
@@ -223,7 +222,7 @@ def _fit_member(
                 words,
                 parameters["codes"][ids] * own,
                 kept,
-                Ragged(places, texts.offsets),
+                texts,
                 gold[rows],
             )
             rate = recipe.rate * (1 - (epoch + step / batches) / recipe.epochs)

@@ -121,12 +121,10 @@ def gradients(
     gates = _gates(rows)
     by_row[:, gates] *= rows[:, gates] * (1 - rows[:, gates])
     by_hidden = by_row @ parameters["outputs"].T * kept * (1 - hidden**2)
-    grams, ids = np.unique(words.grams.values, return_inverse=True)
+    grams, lists = words.grams.renumbered()
     found = {
         "codes": by_hidden,
-        "grams": scattered_sums(
-            Ragged(ids, words.grams.offsets), words.gram_weights, by_hidden, len(grams)
-        ),
+        "grams": scattered_sums(lists, words.gram_weights, by_hidden, len(grams)),
         "inputs": words.features.T @ by_hidden,
         "shift": by_hidden.sum(axis=0),
         "outputs": thinned.T @ by_row,

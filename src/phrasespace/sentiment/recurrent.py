@@ -107,9 +107,8 @@ def fit_recurrent(phrases: Phrases, training: Training) -> Recurrent:
     best, lowest, waited = arrays, np.inf, 0
     for _ in range(training.iterations or 100):
         for rows in np.array_split(random.permutation(len(train)), len(train) // _BATCH + 1):
-            texts = train.texts.take(rows)
-            words, ids = np.unique(texts.values, return_inverse=True)
-            found = gradients(arrays, Ragged(ids, texts.offsets), vectors[words], train.gold[rows])
+            words, texts = train.texts.take(rows).renumbered()
+            found = gradients(arrays, texts, vectors[words], train.gold[rows])
             adam.step(
                 {name: found[name] for name in arrays},
                 rate,

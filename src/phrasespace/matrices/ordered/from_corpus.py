@@ -26,7 +26,7 @@ from phrasespace.ragged import Ragged
 from phrasespace.storage import check_target, writing
 from phrasespace.vectors.algebra import scattered_sums, weighted_sums
 from phrasespace.vectors.space_words import SpaceWords
-from phrasespace.work import Crew, Kernel, reproducible
+from phrasespace.work import Crew, Kernel
 
 SMOOTHING = 5e-4
 # A word takes in this much of the mean of its ten nearest neighbours, which steadies a rare one.
@@ -223,8 +223,7 @@ def train_ordered(
     check_target(path, KIND)
     objective, run = FromCorpus(space, settings, crew), {"method": "ordered", **asdict(settings)}
     checkpoint = Checkpoint(path, run | objective.text.fingerprint(), resume=resume)
-    with reproducible():
-        arrays, record = loop.train(objective, checkpoint, crew)
+    arrays, record = loop.train(objective, checkpoint, crew)
     size = objective.text.size
     words = [*index.words["written"].head(size), ",", "-"]
     with writing(path, KIND) as folder:
