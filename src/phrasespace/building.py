@@ -1,45 +1,40 @@
 """`build`: from a corpus to a saved space."""
 
 from collections.abc import Iterable
+from contextlib import ExitStack
 from dataclasses import asdict
-from itertools import chain
 from typing import Any
+from uuid import uuid4
 
-import numpy as np
-import polars as pl
-
-from phrasespace.corpus.candidates import WORD_COLUMNS, Phrases, count_candidates, first_word_blocks
-from phrasespace.corpus.gapped import Gapped
-from phrasespace.corpus.index import Index
-from phrasespace.corpus.indexing import build_index
+from phrasespace import cluster
+from phrasespace.corpus.index import Index, forget_sent
+from phrasespace.corpus.indexing import build_index, write_shards
 from phrasespace.corpus.normalising import LEMMA_CHOICES, check_language
 from phrasespace.corpus.readers.parsed import load_parser
 from phrasespace.corpus.readers.pieces import ReadOptions
 from phrasespace.corpus.relations import save_roles
 from phrasespace.corpus.sources import Corpus, Sources
-from phrasespace.corpus.spelling import usual_forms
-from phrasespace.encoder import as_texts
+from phrasespace.encoder import Encoder, as_texts
 from phrasespace.errors import InputError, check_choice, check_range, warn
 from phrasespace.evaluation.predictions import as_encoder
 from phrasespace.files import PathLike
 from phrasespace.idioms.cues import form_marks
 from phrasespace.idioms.literality import Typical
-from phrasespace.idioms.scoring import Scorer
-from phrasespace.idioms.screening import WHOLE, Screen, attract, flag_extensions
+from phrasespace.idioms.survey import save_phrases
 from phrasespace.loading import load_scorer
 from phrasespace.space import Space
-from phrasespace.storage import Folder, writing
+from phrasespace.storage import Folder
+from phrasespace.storage.resuming import Pieces, Progress, resuming
 from phrasespace.vectors.contexts import ContextMeans
 from phrasespace.vectors.counting import CountModel
 from phrasespace.vectors.dual_space import fit_dual_space
-from phrasespace.vectors.space_words import save_phrase_vectors, worth_a_vector
+from phrasespace.vectors.links import save_common_links
 from phrasespace.vectors.thesaurus import save_thesaurus
 from phrasespace.vectors.weighting import WEIGHTINGS
-from phrasespace.work import Crew, blocks, reproducible
+from phrasespace.work import Crew, reproducible
 
 # Below this many words, few phrases have enough contexts to be scored well.
 SMALL_CORPUS = 100_000
-_GAPPED_AT_ONCE = 3_000_000
 
 
 def build(
@@ -62,13 +57,16 @@ def build(
     vectors: Any = None,
     seed: int = 0,
     workers: int | None = None,
+    scheduler: str | None = None,
     progress: bool = True,
 ) -> Space:
     """Index a corpus, learn its vectors, score its phrases, and save the space at `path`.
 
     `corpus` is a file, folder or glob, a list of them, or an iterable of texts or (name, text)
     pairs, a document each. It is read once. A space already at `path` is replaced only when the
-    new one is whole. The options are those of `phrasespace build`.
+    new one is whole, and a build that was stopped goes on from its finished work. `scheduler` is
+    the address of a Dask scheduler, whose workers must see `path`. The options are those of
+    `phrasespace build`.
     """
     language, weighting = language.lower(), weighting.lower()
     check_choice("value for lemmas", lemmas, LEMMA_CHOICES)
@@ -85,11 +83,15 @@ def build(
     crew = Crew.of(workers, progress=progress)
     reading = ReadOptions(format, encoding, column, columns)
     sources = Sources(corpus, reading)
-    if parse:
-        load_parser(parse)
     pretrained = None if vectors is None else as_encoder(load_scorer(vectors))
 
-    with writing(path, "space") as folder, reproducible():
+    with resuming(path, "space") as work, reproducible(), ExitStack() as stack:
+        if scheduler is not None:
+            crew = stack.enter_context(
+                cluster.joined(crew, scheduler, work.shards.path, forget_sent)
+            )
+        parser = (parse, *crew.spread(_parser_version, [parse])) if parse else None
+        folder = work.folder
         folder.manifest["settings"] = {
             "language": language,
             **asdict(reading),
@@ -104,26 +106,14 @@ def build(
             "vectors": None if vectors is None else str(vectors),
             "seed": int(seed),
         }
-        build_index(
-            sources,
-            folder,
-            crew,
-            language=language,
-            lemmas=lemmas,
-            stop_words=stop_words,
-            parse=parse,
-        )
-        model = CountModel(Index(folder))
-        if not model.fit(crew):
-            raise model.too_small()
-        fit_dual_space(model.index, crew)
-        save_roles(model.index)
-        save_thesaurus(model.index, model.size, crew)
-        contexts = ContextMeans(model)
-        contexts.fit(crew, pretrained)
-        folder.manifest["typical"] = asdict(Typical.of(contexts))
-        folder.save_array("form_marks", form_marks(model.index))
-        _save_phrases(contexts, folder, crew)
+        folder.manifest["sources"] = [
+            {"name": name, "format": format}
+            for name, format in zip(sources.names, sources.formats, strict=True)
+        ]
+        shards = write_shards(sources, work.shards, crew, language, parser)
+        work.begin([shards, folder.manifest])
+        work.step("index", lambda pieces: build_index(folder, work.shards, shards, crew, pieces))
+        _study(work, crew, pretrained)
     if (words := folder.manifest["corpus"]["words"]) < SMALL_CORPUS:
         warn(
             f"The corpus is small: {words:,} words. Counts and concordances are exact, but idiom "
@@ -132,46 +122,34 @@ def build(
     return Space(Folder.open(path))
 
 
-def _save_phrases(contexts: ContextMeans, folder: Folder, crew: Crew) -> None:
-    """Count, screen and score the candidates, a block of first words at a time."""
-    index, min_count = contexts.index, folder.manifest["settings"]["min_count"]
-    screen, scorer = Screen(contexts.windows), Scorer(contexts)
+def _parser_version(model: str) -> str:
+    meta = load_parser(model).meta
+    return f"{meta['name']} {meta['version']}"
 
-    def judge(phrases: Phrases, table: pl.DataFrame) -> tuple[pl.DataFrame, Phrases]:
-        rows = np.flatnonzero(attract(index, phrases))
-        bound, table = phrases.take(rows), table[rows]
-        flags = screen.flags(bound, table.get_column("pattern", default=None))
-        scores = scorer.score(bound).drop("passages", pl.selectors.starts_with("weight"))
-        scores = scores.cast({pl.selectors.starts_with("cue_", "variance_"): pl.Float32})
-        return table.hstack([flags, *scores]).drop_nulls("score"), bound
 
-    def study(first_words: np.ndarray) -> list[tuple[pl.DataFrame, pl.DataFrame, Phrases]]:
-        results = []
-        for phrases, table in count_candidates(index, first_words, min_count):
-            table = table.hstack(usual_forms(index, phrases))
-            scored, bound = judge(phrases, table.drop("first_count", "prefix_count"))
-            results.append((table, scored, worth_a_vector(bound)))
-        return results
+def _study(work: Progress, crew: Crew, pretrained: Encoder | None) -> None:
+    """The steps that read the index."""
+    folder, index = work.folder, Index(work.folder)
+    # A parsed corpus has two more arrays of the same size: each token's role and governor.
+    crew = crew.mapping(index.tokens.nbytes * (3 if "relation" in index.annotations else 1))
+    model = CountModel(index)
+    contexts = ContextMeans(model)
 
-    def study_gapped(block: slice) -> list[pl.DataFrame]:
-        found = Gapped(index).candidates(np.r_[block], min_count)
-        return [judge(each, each.table().hstack(usual_forms(index, each)))[0] for each in found]
+    def word_vectors(_: Pieces) -> None:
+        if not model.fit(crew):
+            raise model.too_small()
 
-    studied = crew.track("Phrases and idioms", study, first_word_blocks(index))
-    tables, scored, samples = zip(*chain.from_iterable(studied), strict=True)
-    contiguous = idioms = flag_extensions(pl.concat(scored, how="diagonal"))
-    if Gapped.possible(index):
-        parts = blocks(index.counts[: contexts.size], _GAPPED_AT_ONCE)
-        if found := list(chain.from_iterable(crew.track("Verbs and objects", study_gapped, parts))):
-            idioms = Gapped(index).merge(idioms, pl.concat(found, how="diagonal"))
-    idioms = idioms.sort("score", *WORD_COLUMNS)
-    candidates, whole = pl.concat(tables), pl.col("flag").replace(WHOLE, None)
-    folder.save_table("candidates", candidates)
-    folder.save_table("idioms", idioms)
-    save_phrase_vectors(contexts.model, contiguous.with_columns(whole), samples, crew)
-    folder.manifest["contents"] = {
-        "phrases": len(candidates),
-        "word_vectors": contexts.size,
-        "phrase_vectors": len(folder.array("phrase_vectors")),
-        "dimensions": contexts.model.word_vectors.shape[1],
-    }
+    def word_contexts(_: Pieces) -> None:
+        contexts.fit(crew, pretrained)
+        folder.manifest["typical"] = asdict(Typical.of(contexts))
+        folder.save_array("form_marks", form_marks(index))
+
+    work.step("vectors", word_vectors)
+    work.step("dual", lambda _: fit_dual_space(index, crew))
+    work.step("roles", lambda _: save_roles(index))
+    work.step("thesaurus", lambda pieces: save_thesaurus(index, model.size, crew, pieces.scratch))
+    work.step("links", lambda pieces: save_common_links(index, crew, pieces.scratch))
+    # Nothing tells whether a pretrained model has changed, so what rests on one is done again.
+    basis = "" if pretrained is None else uuid4().hex
+    work.step(f"contexts{basis}", word_contexts)
+    work.step(f"phrases{basis}", lambda pieces: save_phrases(contexts, crew, pieces))

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from functools import cached_property
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,7 @@ from phrasespace.composition.space_encoder import SpaceEncoder
 from phrasespace.corpus import collocations, concordance, gapped
 from phrasespace.corpus.candidates import Phrases, phrases_of
 from phrasespace.corpus.index import Index
+from phrasespace.corpus.leaders import leaders
 from phrasespace.corpus.lexicon import Flag
 from phrasespace.corpus.relations import Relations
 from phrasespace.encoder import Texts, as_texts
@@ -48,14 +49,6 @@ class Space(SpaceEncoder):
     def __repr__(self) -> str:
         return f"<Space {str(self.path)!r}: {self.index.postings.offsets[-1]:,} words>"
 
-    @cached_property
-    def _candidates(self) -> pl.DataFrame:
-        return self.index.folder.table("candidates")
-
-    @cached_property
-    def _idioms(self) -> pl.DataFrame:
-        return self.index.folder.table("idioms")
-
     def phrases(
         self,
         *,
@@ -73,10 +66,17 @@ class Space(SpaceEncoder):
         as "ADJ|NOUN NOUN" or "JJ NN*".
         """
         check_range("top", top, 0)
-        chosen = collocations.select(
-            self.index, self._candidates, min_count, containing, exclude, length, pattern
-        )
-        return collocations.rank(self.index, chosen, measure, top)
+        index, measure = self.index, collocations.measure_named(measure)
+        controls = min_count, containing, list(as_texts(exclude)), length, pattern
+        if top is not None and index.folder.has("leaders.parquet"):
+            head = leaders(index, measure, min_count, length).lazy()
+            if (
+                len(chosen := collocations.select(index, head, *controls).head(top).collect())
+                == top
+            ):
+                return collocations.present(chosen, top)
+        chosen = collocations.select(index, index.folder.scan("candidates"), *controls).collect()
+        return collocations.present(collocations.with_scores(index, chosen, measure), top)
 
     def idioms(
         self,
@@ -124,12 +124,12 @@ class Space(SpaceEncoder):
             return listing.present(table if default else other.rescore(table), "reason")[:top]
         if min_count is None and containing is None:
             min_count = listing.default_min_count(self.index)
-        table = self._idioms if flagged else self._idioms.filter(pl.col("flag").is_null())
-        table = collocations.select(
-            self.index, table, min_count, containing, exclude, length, pattern
+        listed = self.index.folder.scan("idioms").filter(flagged | pl.col("flag").is_null())
+        listed = collocations.select(
+            self.index, listed, min_count, containing, list(as_texts(exclude)), length, pattern
         )
-        extra = ["flag"] * flagged + ["reason"] * (not default)
-        return listing.present(table if default else other.rescore_list(table), *extra)[:top]
+        table = listed[:top].collect() if default else other.rescore_list(listed.collect())[:top]
+        return listing.present(table, *["flag"] * flagged, *["reason"] * (not default))
 
     def cues(self, phrases: Texts) -> pl.DataFrame:
         """What `idioms` gives for some phrases, with each cue behind the score and its variance."""
@@ -167,15 +167,20 @@ class Space(SpaceEncoder):
         positions = found.positions
         if collocate is not None or relation is not None:
             positions = sketches.positions_with(self.relations, term, collocate, relation)
-        phrase = Phrases(np.array([found.words]), Ragged.of([positions]), found.governors)
         drawn = concordance.draw(len(positions), sample, seed)
-        starts, lengths = phrase.keep(drawn).spans()
+        shown = (positions if sample is None else positions[drawn])[
+            : top if sort == "source" else None
+        ]
+        phrase = Phrases(np.array([found.words]), Ragged.of([shown]), found.governors)
+        starts, lengths = phrase.spans()
         if sort != "literality":
             rows = concordance.order(self.index, starts, lengths, sort, top)
             return concordance.lines(self.index, starts[rows], lengths[rows], width)
         if phrase.length < 2:
             raise InputError(f"{term!r} is one word, and only a phrase can be literal or not.")
-        values = self._scorer.by_occurrence(phrase, drawn)
+        values = self._scorer.by_occurrence(
+            replace(phrase, occurrences=Ragged.of([positions])), drawn
+        )
         rows = np.argsort(-values, kind="stable")[:top]
         lines = concordance.lines(self.index, starts[rows], lengths[rows], width)
         return lines.with_columns(literality=pl.Series(values[rows]).fill_nan(None))
@@ -195,10 +200,10 @@ class Space(SpaceEncoder):
         With `versus`, the difference between two words' sketches.
         """
         check_range("top", top, 0)
-        controls = relation, min_count, per_relation
+        layout = sketches.Layout(relation, min_count, per_relation, top)
         if versus is None:
-            return sketches.sketch(self.relations, word, *controls)[:top]
-        return sketches.difference(self.relations, (word, versus), *controls)[:top]
+            return sketches.sketch(self.relations, word, layout)
+        return sketches.difference(self.relations, (word, versus), layout)
 
     def thesaurus(self, word: str, *, top: int | None = 20) -> pl.DataFrame:
         """word, similarity and count: the words whose sketches overlap most with a word's."""

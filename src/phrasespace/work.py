@@ -8,16 +8,16 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
-from itertools import pairwise
+from functools import cache, cached_property
+from itertools import chain, islice, pairwise
 from typing import Any, Generic, ParamSpec, TypeVar
 
 import numpy as np
 
-from phrasespace.errors import InputError
+from phrasespace.errors import InputError, require
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -107,6 +107,34 @@ def blocks(sizes: np.ndarray, budget: int) -> list[slice]:
     return [slice(start, stop) for start, stop in pairwise(edges) if stop > start]
 
 
+def in_order(
+    pool: Executor, function: Callable[[Item], Result], items: Iterable[Item], ahead: int
+) -> Iterator[Result]:
+    """A pool's results in order, with no more than `ahead` of them waiting."""
+    pending: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > ahead:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+class Portable:
+    """Sent to another process, it leaves its cached properties behind, to be made again there."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if not isinstance(getattr(type(self), name, None), cached_property)
+        }
+
+
 @dataclass(frozen=True)
 class Crew:
     """How many threads do the work, and whether they show its progress on standard error."""
@@ -130,24 +158,30 @@ class Crew:
         if self.workers == 1 or (isinstance(items, Sequence) and len(items) == 1):
             yield from map(function, items)
             return
-        pool = ThreadPoolExecutor(self.workers)
-        pending: deque[Future[Result]] = deque()
-        try:
-            for item in items:
-                pending.append(pool.submit(function, item))
-                if len(pending) > self.workers:
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
-        finally:
-            pool.shutdown(cancel_futures=True)
+        with ThreadPoolExecutor(self.workers) as pool:
+            yield from in_order(pool, function, items, self.workers)
+
+    def spread(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """`map`, for a function that another machine could run, and could run twice."""
+        return self.map(function, items)
+
+    def apart(self) -> "Crew":
+        """The crew for work that holds the GIL."""
+        return self if self.workers == 1 else _Processes(self.workers, self.progress)
+
+    def mapping(self, size: int) -> "Crew":
+        """The crew for work that keeps so many bytes of files mapped."""
+        return self
 
     def track(
         self, description: str, function: Callable[[Item], Result], items: Sequence[Item]
     ) -> Iterator[Result]:
         """`map`, under a progress bar."""
-        with self.bar(description, len(items)) as show:
-            for done, result in enumerate(self.map(function, items), 1):
+        return self.counting(description, self.map(function, items), len(items))
+
+    def counting(self, description: str, results: Iterable[Result], total: int) -> Iterator[Result]:
+        with self.bar(description, total) as show:
+            for done, result in enumerate(results, 1):
                 show(done)
                 yield result
 
@@ -180,6 +214,15 @@ class Crew:
                 display.live.stop()
                 raise
             display.update(task, total=1, completed=1)
+
+
+class _Processes(Crew):
+    def spread(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        loky, items = require("joblib.externals.loky", "parse"), iter(items)
+        if len(first := list(islice(items, 2))) < 2:  # A lone task is not worth a process.
+            return map(function, first)
+        pool = loky.get_reusable_executor(self.workers, env={"OPENBLAS_NUM_THREADS": "1"})
+        return in_order(pool, function, chain(first, items), self.workers)
 
 
 @contextmanager

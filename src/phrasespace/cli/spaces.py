@@ -97,8 +97,11 @@ def build(
     exponent: Annotated[float, Option(help="p in U Σ^p, from -1 to 1.")] = 0.25,
     seed: Seed = 0,
     workers: Workers = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="A Dask scheduler, whose workers see SPACE.")
+    ] = None,
 ) -> None:
-    """Index a corpus, learn its vectors and score its phrases."""
+    """Index a corpus, learn its vectors and score its phrases. A stopped build resumes."""
     space = phrasespace.build(
         corpus,
         output,
@@ -118,6 +121,7 @@ def build(
         vectors=vectors,
         seed=seed,
         workers=workers,
+        scheduler=scheduler,
     )
     facts, where = space.info(), shlex.quote(str(output))
     say(

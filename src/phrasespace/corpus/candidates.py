@@ -2,10 +2,12 @@
 
 A candidate begins and ends with a content word, or is a word and a particle (*give up*), and has
 no punctuation inside. Counting goes by first word, so each block of first words is exact alone.
+A block of very common words is shared out by the second word.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -79,23 +81,38 @@ def phrases_of(terms: Sequence[Term]) -> Iterator[tuple[list[int], Phrases]]:
         yield group, Phrases(words, occurrences, terms[group[0]].governors)
 
 
-def first_word_blocks(index: Index) -> list[np.ndarray]:
+class Block(NamedTuple):
+    """First words, and of the words after them those whose id leaves `part` when divided."""
+
+    words: np.ndarray
+    part: int
+    parts: int
+
+
+def first_word_blocks(index: Index, min_count: int) -> list[Block]:
     """The content words in groups of similar total count, with a verb's forms kept together."""
-    words = np.flatnonzero(index.has(np.arange(len(index.counts)), Flag.CONTENT))
+    words = index.with_flag(Flag.CONTENT)
+    words = words[index.verb_counts[index.verbs[words]] >= min_count]
     words = words[np.argsort(index.verbs[words], kind="stable")]
     edges = offsets_of(runs(index.verbs[words])[1])
     counts = np.diff(offsets_of(index.counts[words])[edges])
-    return [
-        words[edges[block.start] : edges[block.stop]]
-        for block in blocks(counts, _OCCURRENCES_AT_ONCE)
-    ]
+    result = []
+    for block in blocks(counts, _OCCURRENCES_AT_ONCE):
+        parts = int(counts[block].sum() // (2 * _OCCURRENCES_AT_ONCE) + 1)
+        chosen = words[edges[block.start] : edges[block.stop]]
+        result += [Block(chosen, part, parts) for part in range(parts)]
+    return result
 
 
 def count_candidates(
-    index: Index, first_words: np.ndarray, min_count: int
+    index: Index, block: Block, min_count: int
 ) -> Iterator[tuple[Phrases, pl.DataFrame]]:
-    """For each length, the candidates that start with these words, and a table of their counts."""
-    starts = index.postings.take(first_words)
+    """For each length, the candidates in a block, and a table of their counts."""
+    first_words, part, parts = block
+    if parts == 1:
+        starts = index.postings.take(first_words)
+    else:
+        starts = index.sift(first_words, lambda at: index.words_at(at + 1) % parts == part)
     positions, own = starts.values, first_words[starts.rows]
     second = index.words_at(positions + 1)
     as_verb = index.is_verb(own, second)
@@ -124,7 +141,7 @@ def count_candidates(
             first_count=first_counts,
             prefix_count=first_counts if slot == 1 else prefix_counts[parent],
         )
-        yield _in_corpus_order(found.take(rows)), table[rows]
+        yield _in_corpus_order(found.take(rows), len(index.tokens)), table[rows]
         prefixes, prefix_counts, group = found.words, counts, found.occurrences.rows
 
 
@@ -134,8 +151,7 @@ def _ranks(values: np.ndarray, size: int) -> np.ndarray:
     return ranks
 
 
-def _in_corpus_order(phrases: Phrases) -> Phrases:
-    occurrences = phrases.occurrences
-    # Forty bits hold any position, and a block has fewer than 2**23 phrases.
-    positions = np.sort(occurrences.rows << 40 | occurrences.values) & (2**40 - 1)
+def _in_corpus_order(phrases: Phrases, length: int) -> Phrases:
+    occurrences, bits = phrases.occurrences, length.bit_length()
+    positions = np.sort(occurrences.rows << bits | occurrences.values) & (2**bits - 1)
     return Phrases(phrases.words, Ragged(positions, occurrences.offsets))

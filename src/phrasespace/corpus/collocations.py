@@ -1,7 +1,6 @@
 """The list of phrases, ranked by association."""
 
 import re
-from collections.abc import Iterable
 
 import numpy as np
 import polars as pl
@@ -13,16 +12,18 @@ from phrasespace.corpus.tags import UNIVERSAL
 from phrasespace.corpus.tokens import PUNCTUATION
 from phrasespace.errors import InputError, check_choice, check_range, some
 
+LENGTH = pl.sum_horizontal(pl.col(WORD_COLUMNS) >= 0)
+
 
 def select(
     index: Index,
-    phrases: pl.DataFrame,
+    phrases: pl.LazyFrame,
     min_count: int | None,
     containing: str | None,
-    exclude: Iterable[str],
+    exclude: list[str],
     length: int | None,
     pattern: str | None,
-) -> pl.DataFrame:
+) -> pl.LazyFrame:
     """The rows of a table of candidates that pass the user's controls."""
     if min_count is not None:
         kept = index.folder.manifest["settings"]["min_count"]
@@ -35,15 +36,14 @@ def select(
         phrases = phrases.filter(pl.col("count") >= min_count)
     if length is not None:
         check_range("length", length, 2, LONGEST)
-        phrases = phrases.filter(pl.sum_horizontal(pl.col(WORD_COLUMNS) >= 0) == length)
+        phrases = phrases.filter(length == LENGTH)
     if containing is not None:
         phrases = phrases.filter(_contains(index, containing))
     if pattern is not None:
         phrases = phrases.filter(_matches(index, pattern))
-    entries = [exclude] if isinstance(exclude, str) else list(exclude)
-    if entries:
+    if exclude:
         phrases = phrases.join(
-            _word_table(index, entries), WORD_COLUMNS, "anti", maintain_order="left"
+            _word_table(index, exclude).lazy(), WORD_COLUMNS, "anti", maintain_order="left"
         )
     return phrases
 
@@ -103,12 +103,21 @@ def _word_table(index: Index, texts: list[str]) -> pl.DataFrame:
     return pl.DataFrame(np.array(rows, np.int32).reshape(-1, LONGEST), WORD_COLUMNS, orient="row")
 
 
-def rank(index: Index, candidates: pl.DataFrame, measure: str, top: int | None) -> pl.DataFrame:
-    """phrase, count, score (and pattern, for a tagged corpus), strongest first."""
-    measure = re.sub(r"^log_?likelihood$", "log-likelihood", measure.lower())
+def measure_named(name: str) -> str:
+    measure = re.sub(r"^log_?likelihood$", "log-likelihood", name.lower())
     check_choice("measure", measure, MEASURES)
-    scored = candidates.with_columns(score=MEASURES[measure](Counts.of(candidates, index.counts)))
-    columns = ["phrase", "count", "score", *["pattern"] * ("pattern" in candidates.columns)]
-    ranked = scored.lazy().select(columns)
-    ranked = ranked.sort("score", "count", "phrase", descending=[True, True, False])
-    return (ranked if top is None else ranked.head(top)).collect()
+    return measure
+
+
+def with_scores(index: Index, candidates: pl.DataFrame, measure: str) -> pl.DataFrame:
+    return candidates.with_columns(score=MEASURES[measure](Counts.of(candidates, index.counts)))
+
+
+def ranked(scored: pl.LazyFrame) -> pl.LazyFrame:
+    return scored.sort("score", "count", "phrase", descending=[True, True, False])
+
+
+def present(scored: pl.DataFrame, top: int | None) -> pl.DataFrame:
+    """phrase, count, score (and pattern, for a tagged corpus), strongest first."""
+    columns = ["phrase", "count", "score", *["pattern"] * ("pattern" in scored.columns)]
+    return ranked(scored.lazy().select(columns))[:top].collect()

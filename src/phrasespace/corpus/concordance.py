@@ -66,10 +66,10 @@ def lines(
 
 
 def _lines(index: Index, positions: np.ndarray, ends: np.ndarray, width: int) -> pl.DataFrame:
-    edges = np.append(index.document_starts, len(index.tokens))
-    documents = index.document_at(positions)
+    edges, documents = index.document_starts, index.document_at(positions)
     first = np.maximum(positions - width, edges[documents])
-    stop = np.minimum(ends + width, edges[documents + 1])
+    following = edges.take(documents + 1, mode="clip")
+    stop = np.minimum(ends + width, np.where(following > positions, following, len(index.tokens)))
     return pl.DataFrame(
         {
             "left": index.text(Ragged.ranges(first, positions - first)),

@@ -6,6 +6,7 @@ governor is the verb.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -44,31 +45,33 @@ class Gapped:
         bound = (is_object | (roles == number("particle"))) & index.has(above, Flag.CONTENT)
         return np.where(bound, index.verbs[above], -1)
 
-    def _is_filler(self, words: np.ndarray) -> np.ndarray:
+    @cached_property
+    def _fillers(self) -> np.ndarray:
         if self.index.language != "en":
-            return self.index.has(words, Flag.STOP)
-        fillers = self.index.words["word"].is_in(list(_FILLERS)).arg_true().to_numpy()
-        return np.isin(words, fillers)
+            return self.index.with_flag(Flag.STOP)
+        return self.index.words["word"].is_in(list(_FILLERS)).arg_true().to_numpy()
+
+    def _is_filler(self, words: np.ndarray) -> np.ndarray:
+        return np.isin(words, self._fillers)
 
     def read(self, term: Term) -> Term:
         """The term with gaps allowed, if it is such a phrase and they lose it no occurrences."""
         words = term.words
         if words is None or not 2 <= len(words) <= 2 + _MOST_FILLERS or words.min() < 0:
             return term
-        positions = self.index.postings[words[-1]].astype(np.int64)
-        positions = positions[self._verbs_of(positions) == self.index.verbs[words[0]]]
+        verb = self.index.verbs[words[0]]
+        positions = self.index.sift(words[-1:], lambda at: self._verbs_of(at) == verb).values
         if len(positions) < max(len(term.positions), 1) or not self._is_filler(words[1:-1]).all():
             return term
         return replace(term, positions=positions, governors=self.links.governors)
 
     def candidates(self, last_words: np.ndarray, min_count: int) -> Iterator[Phrases]:
         """The frequent pairs that end in some words, each with the fillers that it usually has."""
-        found = self.index.postings.take(last_words)
-        verbs = self._verbs_of(found.values)
-        keys = (verbs.astype(np.int64) << 32 | last_words[found.rows])[verbs >= 0]
+        found = self.index.sift(last_words, lambda at: self._verbs_of(at) >= 0)
+        keys = self._verbs_of(found.values).astype(np.int64) << 32 | last_words[found.rows]
         order = np.argsort(keys, kind="stable")
         keys, counts = runs(keys[order])
-        pairs = Ragged(found.values[verbs >= 0][order], offsets_of(counts))
+        pairs = Ragged(found.values[order], offsets_of(counts))
         keys, pairs = keys[counts >= min_count], pairs.take(np.flatnonzero(counts >= min_count))
         fillers = self._usual_fillers(pairs)
         for number in range(_MOST_FILLERS + 1):
@@ -77,7 +80,10 @@ class Gapped:
                 yield Phrases(np.column_stack(words), pairs.take(rows), self.links.governors)
 
     def merge(self, contiguous: pl.DataFrame, gapped: pl.DataFrame) -> pl.DataFrame:
-        """One table, in which a pair with gaps stands for the forms that `read` gives it."""
+        """One table, in which a pair with gaps stands for the forms that `read` gives it.
+
+        The tables may be any part of the phrases that has all those with the same last words.
+        """
 
         def pairs(table: pl.DataFrame) -> pl.DataFrame:
             words = table.select(WORD_COLUMNS).to_numpy()

@@ -1,9 +1,11 @@
 """The memory-mapped index: the corpus as form ids, and where each word occurs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice, product
+from typing import Any
+from uuid import UUID, uuid4
 
 import numpy as np
 import polars as pl
@@ -12,14 +14,17 @@ from phrasespace.corpus.lexicon import Flag, Lexicon
 from phrasespace.corpus.tokens import PUNCTUATION
 from phrasespace.errors import UnknownTermError
 from phrasespace.ragged import Ragged
-from phrasespace.storage import Folder
-from phrasespace.work import Crew, blocks
+from phrasespace.storage import Columns, Folder
+from phrasespace.work import Crew, Item, Result, blocks
 
 LONGEST_TERM = 50
 # Occurrences in one document that are this close, in tokens, belong to one burst.
 BURST_GAP = 200
 _MOST_READINGS = 16
 _TERMS_AT_ONCE = 100
+_POSITIONS_AT_ONCE = 250_000
+# The arrays that a block of work reads a small part of, and seldom the same part as the next.
+_READ_IN_PASSING = ("postings", "context_means")
 
 
 @dataclass(frozen=True)
@@ -54,16 +59,17 @@ class Index(Lexicon):
         self.postings = Ragged(folder.array("postings"), folder.array("word_offsets"))
         self.document_starts = folder.array("document_starts")
         self.annotations: list[str] = folder.manifest["corpus"]["annotations"]
+        # A row for each form id: text, and the annotations that the corpus has.
+        self.forms = Columns(folder, "forms")
+        self._name = uuid4()
+
+    def __reduce__(self) -> tuple[Callable[..., "Index"], tuple[Any, ...]]:
+        return _arrived, (self._name, self.folder)
 
     @property
     def counts(self) -> np.ndarray:
         """How often each word occurs. Ids are in falling order of this."""
         return self.postings.sizes
-
-    @cached_property
-    def forms(self) -> pl.DataFrame:
-        """A row for each form id: text, and the annotations that the corpus has."""
-        return self.folder.table("forms", ["text", *self.annotations]).rechunk()
 
     @cached_property
     def _documents(self) -> pl.DataFrame:
@@ -113,7 +119,7 @@ class Index(Lexicon):
     @cached_property
     def content_words(self) -> int:
         """How many tokens are content words."""
-        return int(self.counts[self.has(np.arange(len(self.counts)), Flag.CONTENT)].sum())
+        return int(self.counts[self.with_flag(Flag.CONTENT)].sum())
 
     def first_counts(self, phrases: np.ndarray) -> np.ndarray:
         """The count of each row's first word, in all its forms where it counts as a verb."""
@@ -121,20 +127,62 @@ class Index(Lexicon):
         as_verb = self.is_verb(first, phrases[:, 1])
         return np.where(as_verb, self.verb_counts[first], self.counts[first])
 
+    def stretches(self, word: int) -> list[np.ndarray]:
+        """A word's positions as they are stored, in parts that are small enough to work on."""
+        positions = self.postings[word]
+        return np.split(positions, range(_POSITIONS_AT_ONCE, len(positions), _POSITIONS_AT_ONCE))
+
+    def sift(self, words: np.ndarray, test: Callable[[np.ndarray], np.ndarray]) -> Ragged:
+        """Each word's positions that pass a test. Those that fail are never all in memory."""
+        parts = [Ragged.of([])]
+        for block in blocks(self.counts[words], _POSITIONS_AT_ONCE):
+            # Only a block's last word can be commoner than a whole block.
+            others = self.postings.take(words[block][:-1])
+            last = (each.astype(np.int64) for each in self.stretches(words[block][-1]))
+            parts.append(others.keep(test(others.values)))
+            parts.append(Ragged.of([np.concatenate([each[test(each)] for each in last])]))
+        return Ragged.joined(parts)
+
+    def sweep(
+        self,
+        crew: Crew,
+        description: str,
+        function: Callable[[Item], Result],
+        items: Sequence[Item],
+    ) -> Iterator[Result]:
+        """Spread work that reads the index, and let go of pages after each item."""
+
+        def run(item: Item) -> Result:
+            result = function(item)
+            self.folder.release(*_READ_IN_PASSING)
+            return result
+
+        return crew.counting(description, crew.spread(run, items), len(items))
+
     def find(self, words: np.ndarray) -> np.ndarray:
-        """Every position where the words occur in a row, in order. Overlaps all count."""
+        """Every position where the words occur in a row, in order. Overlaps all count.
+
+        A single word's positions are not copied, so they may be unsigned.
+        """
+        if len(words) == 1:
+            return self.postings[words[0]]
         options = [words[slot : slot + 1] for slot in range(len(words))]
-        if len(words) > 1 and self.is_verb(words[0], words[1]):
+        if self.is_verb(words[0], words[1]):
             options[0] = np.flatnonzero(self.verbs == self.verbs[words[0]])
         rarest, *others = sorted(
             range(len(words)), key=lambda slot: (words[slot] < 0, self.counts[options[slot]].sum())
         )
-        positions = self.postings.take(options[rarest]).values - rarest
-        for slot in others:
-            positions = positions[
-                (self.words_at(positions + slot) == options[slot][:, None]).any(0)
-            ]
-        return np.sort(positions, kind="stable")
+
+        def matches(stretch: np.ndarray) -> np.ndarray:
+            positions = stretch.astype(np.int64) - rarest
+            for slot in others:
+                found = self.words_at(positions + slot)
+                positions = positions[(found == options[slot][:, None]).any(0)]
+            return positions
+
+        parts = [part for word in options[rarest] for part in self.stretches(word)]
+        crew = Crew.of() if len(parts) > 2 * len(options[rarest]) else Crew()
+        return np.sort(np.concatenate(list(crew.map(matches, parts))), kind="stable")
 
     def read(
         self, texts: Sequence[str]
@@ -180,3 +228,19 @@ class Index(Lexicon):
             hint = self.suggestion(term.unknown) if term.unknown else ""
             raise UnknownTermError(f"{term.absence}.{hint}")
         return term
+
+
+_sent: dict[UUID, Index] = {}
+
+
+def _arrived(name: UUID, folder: Folder) -> Index:
+    """An index that was sent to this process. The tasks of one build share one, and its tables."""
+    if (index := _sent.get(name)) is None:
+        forget_sent()
+        index = _sent[name] = Index(folder)
+    index.folder.manifest |= folder.manifest
+    return index
+
+
+def forget_sent() -> None:
+    _sent.clear()

@@ -11,9 +11,11 @@ import polars as pl
 from phrasespace.corpus import normalising, tokens
 from phrasespace.corpus.tokens import PUNCTUATION
 from phrasespace.ragged import Ragged, offsets_of
-from phrasespace.storage import Folder
+from phrasespace.storage import Columns, Folder
 
 UNKNOWN = -3
+# Word ids are packed into keys, with this many bits each.
+WORD_BITS = 27
 _FILES = ("words.parquet", "spellings.parquet", "word_flags.npy", "word_verbs.npy")
 # Languages where a compound's head comes first, as in "carte bleue".
 HEAD_FIRST = frozenset("ar ast ca cy es fa fr ga gd gl he id it ms pt ro sq sw tl vi".split())
@@ -37,14 +39,15 @@ class Lexicon:
         self.head_first = self.language in HEAD_FIRST
         self.flags = folder.array("word_flags")
         self.verbs = folder.array("word_verbs")
-
-    @cached_property
-    def words(self) -> pl.DataFrame:
-        """A row for each word id: word, written (its commonest spelling), capitalised, pos."""
-        return self.folder.table("words").rechunk()
+        # A row for each word id: word, written (its commonest spelling), capitalised, pos.
+        self.words = Columns(folder, "words")
 
     def has(self, words: np.ndarray, flag: int) -> np.ndarray:
         return (self.flags[words] & np.uint8(flag)) != 0
+
+    def with_flag(self, flag: int, among: int | None = None) -> np.ndarray:
+        """The ids of the words that have a flag, of all or of so many of the commonest."""
+        return np.flatnonzero(self.flags[:among] & np.uint8(flag))
 
     def is_verb(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """Whether a phrase's first word counts under its verb, as *gave* does in *gave up*."""

@@ -58,16 +58,16 @@ def lemmatise(spellings: pl.Series, language: str, cased: pl.Series | None = Non
     return spellings.clone().scatter(plurals.filter(keep), lemmas.filter(keep))
 
 
-def stop_words(words: pl.DataFrame, language: str, own: list[str] | None) -> pl.Series:
-    """Which of the words, commonest first, are stop words: by list, else tags, else frequency."""
+def stop_words(words: pl.DataFrame, language: str, own: list[str] | None, total: int) -> pl.Series:
+    """Which of some words, commonest first, are stop words: by list, else tags, else frequency."""
     if own is not None:
         return words["word"].is_in(own)
     if language == "en":
         return words["word"].is_in(list(english.STOP_WORDS))
     count = pl.col("count")
     frequent = (
-        (pl.int_range(pl.len()) < _MOST_STOP_WORDS)
-        & (count.cum_sum() - count < _STOP_WORD_SHARE * count.sum())
+        (pl.col("id") < _MOST_STOP_WORDS)
+        & (count.cum_sum() - count < _STOP_WORD_SHARE * total)
         & (pl.col("word").str.len_chars() <= _STOP_WORD_LETTERS)
         & (pl.col("capitalised") < 0.5)
     )

@@ -18,6 +18,7 @@ from phrasespace.corpus.lexicon import Flag
 from phrasespace.corpus.roles import NO_ROLE, Roles
 from phrasespace.corpus.tokens import SENTENCE_BREAK
 from phrasespace.ragged import Ragged
+from phrasespace.work import Portable
 
 _TOKENS_AT_ONCE = 2_000_000
 # Raw text: how many stop words may stand between a word and its collocate.
@@ -39,7 +40,7 @@ def _joined(parts: Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]) -> Links
     return Links(*(np.concatenate(each).astype(np.int64) for each in zip(*parts, strict=True)))
 
 
-class Relations(ABC):
+class Relations(Portable, ABC):
     def __init__(self, index: Index) -> None:
         self.index = index
 
@@ -69,7 +70,7 @@ class Positions(Relations):
     def _roles(self) -> np.ndarray:
         """What each word makes of a relation when it stands between; 0 if it is no stop word."""
         index = self.index
-        stop = np.flatnonzero(index.has(np.arange(len(index.flags)), Flag.STOP))
+        stop = index.with_flag(Flag.STOP)
         roles = np.zeros(len(index.flags), np.int32)
         roles[stop] = _FIRST_LINK + stop
         if index.language == "en":
@@ -209,6 +210,7 @@ def save_roles(index: Index) -> None:
             yield roles.link(names, form_labels[forms], heads[start:stop], index.form_words[forms])[
                 column
             ]
+            folder.release("tokens", "heads")
             start = stop
 
     for column, name in enumerate(("governors", "roles")):

@@ -1,5 +1,6 @@
 """Tokenising one shard. A shard needs nothing from any other, so shards can run anywhere."""
 
+import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import cast
@@ -12,6 +13,7 @@ from phrasespace.corpus.readers.parsed import parse
 from phrasespace.corpus.readers.pieces import Piece, Token
 from phrasespace.ragged import Ragged, offsets_of
 from phrasespace.storage import Folder
+from phrasespace.storage.resuming import fingerprint
 
 SHARD_CHARACTERS = 12_000_000
 # An annotated token takes as much memory as this many characters of raw text.
@@ -28,6 +30,12 @@ class Shard:
     number: int
     sources: list[int] = field(default_factory=list)
     pieces: list[Piece] = field(default_factory=list)
+
+    def name(self, settings: object) -> str:
+        """A name that changes with anything in the shard, or in how it is tokenised."""
+        outline = [(name, len(content)) for name, content in self.pieces]
+        texts = (each if isinstance(each, str) else json.dumps(each) for _, each in self.pieces)
+        return fingerprint([settings, self.sources, outline], texts)
 
 
 def batch(pieces: Iterable[tuple[int, Piece]], *, parsing: bool) -> Iterator[Shard]:
@@ -46,8 +54,8 @@ def batch(pieces: Iterable[tuple[int, Piece]], *, parsing: bool) -> Iterator[Sha
         yield shard
 
 
-def write_shard(shard: Shard, folder: Folder, language: str, parser: str | None) -> int:
-    """Save a shard's tokens, its own table of forms and its documents. Returns its length."""
+def write_shard(shard: Shard, folder: Folder, language: str, parser: str | None) -> None:
+    """Save a shard's tokens, its own table of forms and its documents."""
     sources, pieces = shard.sources, shard.pieces
     raw = isinstance(pieces[0].content, str)
     if raw and parser and (sentences := list(parse(pieces, parser))):
@@ -57,7 +65,7 @@ def write_shard(shard: Shard, folder: Folder, language: str, parser: str | None)
         ids, forms, starts = running_text(pieces, language)
     else:
         ids, forms, starts, heads = _sentences(pieces, language)
-        folder.save_array(f"{shard.number}-heads", heads)
+        folder.save_array("heads", heads)
     forms = forms.str.normalize("NFC")
     after_break = ids[1:][(forms == tokens.BREAK).to_numpy()[ids[:-1]]]
     counts = {
@@ -67,10 +75,10 @@ def write_shard(shard: Shard, folder: Folder, language: str, parser: str | None)
     }
     names = tokens.series([piece.name for piece in pieces])
     documents = pl.DataFrame({"start": starts, "source": sources, "name": names})
-    folder.save_array(f"{shard.number}-tokens", ids)
-    folder.save_table(f"{shard.number}-forms", pl.DataFrame(counts))
-    folder.save_table(f"{shard.number}-documents", documents.drop_nulls())
-    return len(ids)
+    folder.save_array("tokens", ids)
+    folder.save_table("forms", pl.DataFrame(counts))
+    folder.save_table("documents", documents.drop_nulls())
+    folder.manifest["length"] = len(ids)
 
 
 def running_text(pieces: list[Piece], language: str) -> tuple[np.ndarray, pl.Series, np.ndarray]:

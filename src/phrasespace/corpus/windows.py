@@ -23,12 +23,11 @@ class Windows:
         self, index: Index, size: int, *, packed: bool = False, forms: np.ndarray | None = None
     ) -> None:
         self.index = index
-        # Negative word ids index the last two entries.
-        chosen = index.has(np.arange(len(index.flags)), Flag.CONTENT)
+        self.words = index.with_flag(Flag.CONTENT, size)
         if forms is not None:
-            chosen = np.isin(np.arange(len(chosen)), index.form_words[forms])
-        self.words = np.flatnonzero(chosen[:size])
-        self.word_columns = columns = np.full(len(chosen), NO_WORD, np.int32)
+            self.words = np.intersect1d(np.arange(size), index.form_words[forms])
+        # Negative word ids index the last two entries.
+        self.word_columns = columns = np.full(len(index.flags), NO_WORD, np.int32)
         columns[self.words] = np.arange(len(self.words)) if packed else self.words
         self._form_columns = columns.take(index.form_words)
         if forms is not None:

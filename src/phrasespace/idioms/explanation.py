@@ -162,7 +162,7 @@ def _why_unlisted(index: Index, phrase: Phrases) -> str | None:
     if phrase.length > len(WORD_COLUMNS):
         return f"it has more than {len(WORD_COLUMNS)} words"
     ids = dict(zip(WORD_COLUMNS, [*phrase.words[0].tolist(), -1, -1], strict=False))
-    flags = index.folder.table("idioms", [*WORD_COLUMNS, "flag"]).filter(**ids)["flag"]
+    flags = index.folder.scan("idioms").filter(**ids).select("flag").collect().to_series()
     if flags.is_empty():
         return "its words attract each other too weakly, or it begins or ends with a stop word"
     return FLAGS.get(flags[0])

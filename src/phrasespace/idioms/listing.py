@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from phrasespace.composition.composed import Composed
-from phrasespace.corpus.candidates import WORD_COLUMNS
+from phrasespace.corpus.collocations import LENGTH
 from phrasespace.corpus.index import Index
 from phrasespace.encoder import Encoder
 from phrasespace.errors import InputError, warn
@@ -64,8 +64,7 @@ class Method:
                 f"list's {len(listed):,} phrases. --phrases scores any others."
             )
             listed = listed.head(MOST_RESCORED)
-        length = pl.sum_horizontal(pl.col(WORD_COLUMNS) >= 0)
-        table = self.rescore(listed.with_columns(length=length, reason=pl.lit(None, pl.String)))
+        table = self.rescore(listed.with_columns(length=LENGTH, reason=pl.lit(None, pl.String)))
         return table.sort("score", nulls_last=True, maintain_order=True)
 
     def rescore(self, table: pl.DataFrame) -> pl.DataFrame:

@@ -53,16 +53,19 @@ def attract(index: Index, phrases: Phrases) -> np.ndarray:
 class Screen:
     def __init__(self, windows: Windows) -> None:
         self.windows, self.index = windows, windows.index
-        words = self.index.words["word"]
-        self.general = words.str.contains(r"\d|^.$").to_numpy(writable=True)
-        # "ad", "en" and "et" are common enough, but as parts of such phrases.
-        self.long = (words.str.len_chars() > 2).to_numpy()
-        self.links, self.times = np.ones(len(words), bool), np.zeros(len(words), bool)
+
+    def _kinds(self, words: np.ndarray) -> dict[str, np.ndarray]:
+        """Which of some words are general, long, links or units of time."""
+        distinct, places = np.unique(words, return_inverse=True)
+        word = pl.col("word")
+        general, links, times = word.str.contains(r"\d|^.$"), pl.lit(True), pl.lit(False)
         if self.index.language == "en":
-            self.general |= words.is_in(list(english.GENERAL_WORDS)).to_numpy()
-            self.general |= words.str.contains(english.ADVERB).to_numpy()
-            self.links = words.is_in(list(english.LINKS)).to_numpy()
-            self.times = words.is_in(list(english.TIME_UNITS)).to_numpy()
+            general |= word.is_in(list(english.GENERAL_WORDS)) | word.str.contains(english.ADVERB)
+            links, times = word.is_in(list(english.LINKS)), word.is_in(list(english.TIME_UNITS))
+        # "ad", "en" and "et" are common enough, but as parts of such phrases.
+        kinds = {"general": general, "long": word.str.len_chars() > 2, "link": links, "time": times}
+        table = self.index.words["word"].gather(distinct).to_frame().with_columns(**kinds)
+        return {name: table[name].to_numpy()[places] for name in kinds}
 
     def flags(self, phrases: Phrases, patterns: pl.Series | None) -> pl.Series:
         """Each phrase's flag, or null."""
@@ -77,7 +80,7 @@ class Screen:
         near = np.hstack([left[:, :2], right[:, 2:]]).astype(np.int64)
         # Two content words on each side stand for the sentence.
         sentences = near @ np.array([1, 1_000_003, 998_244_353, 77_777_777_777]) % (2**40 - 87)
-        content = index.has(words, Flag.CONTENT)
+        content, kinds = index.has(words, Flag.CONTENT), self._kinds(words)
         hyphenated = index.folder.array("form_marks")[index.forms_at(ends - 1)] == HYPHEN
         tests = {
             "name": self._is_name(phrases, patterns),
@@ -87,13 +90,13 @@ class Screen:
             "fragment": (index.has(words[:, -1], Flag.PARTICLE) & self._goes_on(sample, ends))
             | (_variety(sample, near[:, 0])[1] > _SAME_NEIGHBOUR_SHARE)
             | (_variety(sample, near[:, 2])[1] > _SAME_NEIGHBOUR_SHARE)
-            | (~content & ~self.links[words])[:, 1:-1].any(axis=1) & (words[:, 0] != words[:, -1]),
-            "loose": (self.general[words] & ~index.has(words, Flag.STOP)).any(axis=1)
-            | self.times[words[:, -1]]
+            | (~content & ~kinds["link"])[:, 1:-1].any(axis=1) & (words[:, 0] != words[:, -1]),
+            "loose": (kinds["general"] & ~index.has(words, Flag.STOP)).any(axis=1)
+            | kinds["time"][:, -1]
             | (False if patterns is None else _lacks_open_class(patterns)),
             "one word": (sample.means(hyphenated) > _HYPHENATED_SHARE)
             | (solid_share(index, whole) > _SOLID_SHARE),
-            "bound": ~(content & self.long[words] & (index.counts[words] >= least[:, None])).any(
+            "bound": ~(content & kinds["long"] & (index.counts[words] >= least[:, None])).any(
                 axis=1
             ),
         }
@@ -140,9 +143,9 @@ def _variety(lists: Ragged, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     return np.bincount(keys >> 40, minlength=len(lists)) / lists.sizes, commonest / lists.sizes
 
 
-def flag_extensions(scored: pl.DataFrame) -> pl.DataFrame:
-    """Flag "mark a turning point" as a fragment, where "turning point" is listed too."""
-    listed = scored.with_row_index().filter(pl.col("flag").is_null())
+def extensions(listed: pl.DataFrame) -> pl.DataFrame:
+    """The word ids of the likes of "mark a turning point", where "turning point" is listed too."""
+    listed = listed.with_row_index()
     inner = listed.select(*WORD_COLUMNS, inner_score="score")
     padded = []
     for length in range(2, LONGEST):
@@ -155,5 +158,4 @@ def flag_extensions(scored: pl.DataFrame) -> pl.DataFrame:
             padded.append(
                 matches.filter(pl.col("score") > pl.col("inner_score") - _EXTENSION_MARGIN)
             )
-    rows = pl.concat(padded)["index"].unique().sort()
-    return scored.with_columns(scored["flag"].clone().scatter(rows, "fragment"))
+    return listed.select(WORD_COLUMNS)[pl.concat(padded)["index"].unique()]

@@ -5,6 +5,7 @@ occurrences in one passage is their unit-length sum, and counts once. Unlike wei
 mean of bursts is linear in the evidence, so the noise in it can be measured and taken out.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,10 +19,12 @@ from phrasespace.errors import InputError
 from phrasespace.ragged import Ragged, offsets_of
 from phrasespace.vectors.algebra import weighted_sums
 from phrasespace.vectors.counting import FITTED_WORDS, CountModel
-from phrasespace.work import Crew, Kernel, blocks
+from phrasespace.work import Crew, Kernel, Portable, blocks
 
 DIMENSIONS = 128
 WIDTH = 10
+# Only so many of the commonest words count as context. The vectors of rarer ones are mostly noise.
+CONTEXT_WORDS = 300_000
 # A mean is taken over at most this many occurrences, evenly spread.
 MOST_OCCURRENCES = 400
 OCCURRENCES_AT_ONCE = 100_000
@@ -44,13 +47,13 @@ class Bursts:
         return weighted_sums(self.groups, weights, self.vectors)
 
 
-class ContextMeans:
+class ContextMeans(Portable):
     def __init__(self, model: CountModel) -> None:
         self.model, self.index, self.size = model, model.index, model.size
 
     @cached_property
     def windows(self) -> Windows:
-        return Windows(self.index, self.size)
+        return Windows(self.index, len(self.index.folder.array("context_vectors")))
 
     def bursts(self, occurrences: Ragged, length: int) -> Bursts:
         """The bursts of each list of occurrences. One with no context word is left out."""
@@ -80,9 +83,9 @@ class ContextMeans:
         means = folder.array("context_means")[words].astype(np.float32)
         return means, folder.array("context_bursts")[words]
 
-    def _borrowed(self, pretrained: Encoder) -> np.ndarray:
+    def _borrowed(self, pretrained: Encoder, size: int) -> np.ndarray:
         """Another model's vectors for the words, on their principal axes, or zeros."""
-        words = self.index.words["word"].head(self.size)
+        words = self.index.words["word"].head(size)
         vectors = np.vstack([unit(pretrained.embed(batch).vectors) for batch in batches(words)])
         common = vectors[:FITTED_WORDS]
         if 2 * len(known := common[~np.isnan(common[:, 0])]) < max(len(common), 4):
@@ -95,29 +98,33 @@ class ContextMeans:
 
     def fit(self, crew: Crew, pretrained: Encoder | None = None) -> None:
         """Save the vectors that contexts are summed from, and every word's mean."""
-        folder, counts = self.index.folder, self.index.counts[: self.size]
-        vectors = self.model.word_vectors[:, :DIMENSIONS]
+        index, folder, size = self.index, self.index.folder, min(self.size, CONTEXT_WORDS)
+        vectors = self.model.word_vectors[:size, :DIMENSIONS]
         if pretrained is not None:
-            vectors = self._borrowed(pretrained)
-        parts = blocks(np.ones(self.size, int), OCCURRENCES_AT_ONCE)
+            vectors = self._borrowed(pretrained, size)
+        parts = blocks(np.ones(size, int), OCCURRENCES_AT_ONCE)
         # Take out the average context, which all words share and which says nothing about any.
-        share = counts * self.index.has(np.arange(self.size), Flag.CONTENT)
+        share = index.counts[:size] * index.has(np.arange(size), Flag.CONTENT)
         centre = sum(share[part] @ unit(vectors[part]) for part in parts) / share.sum()
         centred = (unit(vectors[part]) - centre for part in parts)
         folder.stream_array("context_vectors", vectors.shape, np.float32, centred)
+        folder.release("word_vectors")
 
-        burst_counts = np.zeros(self.size, np.int32)
+        burst_counts = []
 
-        def means(block: slice) -> np.ndarray:
-            words = np.arange(block.start, block.stop)
-            bursts = self.bursts(self.index.postings.take(words, MOST_OCCURRENCES), 1)
-            burst_counts[block] = bursts.counts
-            return bursts.means.astype(np.float16)
+        def means() -> Iterator[np.ndarray]:
+            sizes = np.minimum(index.counts[: self.size], MOST_OCCURRENCES)
+            parts = blocks(sizes, OCCURRENCES_AT_ONCE)
+            for found, counts in index.sweep(crew, "Word contexts", self._of_block, parts):
+                burst_counts.append(counts.astype(np.int32))
+                yield found
 
-        parts = blocks(np.minimum(counts, MOST_OCCURRENCES), OCCURRENCES_AT_ONCE)
-        results = crew.track("Word contexts", means, parts)
-        folder.stream_array("context_means", vectors.shape, np.float16, results)
-        folder.save_array("context_bursts", burst_counts)
+        folder.stream_array("context_means", (self.size, vectors.shape[1]), np.float16, means())
+        folder.save_array("context_bursts", np.concatenate(burst_counts))
+
+    def _of_block(self, words: slice) -> tuple[np.ndarray, np.ndarray]:
+        bursts = self.bursts(self.index.postings.take(np.r_[words], MOST_OCCURRENCES), 1)
+        return bursts.means.astype(np.float16), bursts.counts
 
 
 @Kernel

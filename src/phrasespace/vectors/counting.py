@@ -6,7 +6,6 @@ weighting and projection, so memory does not grow with the vocabulary.
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,7 +18,7 @@ from phrasespace.errors import InputError, check_choice, counted
 from phrasespace.ragged import Ragged
 from phrasespace.vectors.algebra import times
 from phrasespace.vectors.weighting import WEIGHTINGS
-from phrasespace.work import Crew, blocks
+from phrasespace.work import Crew, Portable, blocks
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -31,7 +30,7 @@ _CONTEXTS_AT_ONCE = 8_000_000
 _ROWS_AT_ONCE = 20_000
 
 
-class CountModel:
+class CountModel(Portable):
     # The start of the names of this model's arrays.
     prefix = ""
 
@@ -88,11 +87,12 @@ class CountModel:
 
     def reduced(self, weighted: "csr_array") -> np.ndarray:
         """Rows of U Σ^p, centred and of unit length."""
-        folder = self.index.folder
-        vectors = unit(times(weighted, folder.array(self.prefix + "projection")))
-        return unit(
-            vectors - folder.array(self.prefix + "centre") * vectors.any(axis=1, keepdims=True)
-        )
+        projection = self.index.folder.array(self.prefix + "projection")
+        return self._centred(unit(times(weighted, projection)))
+
+    def _centred(self, vectors: np.ndarray) -> np.ndarray:
+        centre = self.index.folder.array(self.prefix + "centre")
+        return unit(vectors - centre * vectors.any(axis=1, keepdims=True))
 
     def observed(self, occurrences: Ragged, length: int) -> np.ndarray:
         """The vectors of phrases from their own contexts, in the space of the words."""
@@ -104,31 +104,36 @@ class CountModel:
 
         folder, fitted = self.index.folder, min(self.size, FITTED_WORDS)
         common = list(self._word_blocks(0, fitted))
-        rows = list(crew.track("Counting contexts", self.word_counts, common))
+        rows = list(self.index.sweep(crew, "Counting contexts", self.word_counts, common))
+        folder.release("tokens")
         totals = sum((block.sum(axis=0, dtype=float) for block in rows), np.zeros(1))
         folder.save_array(self.prefix + "context_totals", totals)
         for number, block in enumerate(crew.map(self._unit_rows, rows)):
             rows[number] = block
         if not any(block.data.any() for block in rows):
             return False
-        rest = list(self._word_blocks(fitted, self.size))
-        with crew.bar("Word vectors", PASSES + 1) as show:
+        with crew.bar("Reducing", PASSES) as show:
             basis, values = truncated_svd(
                 rows, self.settings["vector_size"], seed=self.settings["seed"], crew=crew, show=show
             )
             projection = (basis * values ** (self.settings["exponent"] - 1)).astype(np.float32)
             folder.save_array(self.prefix + "projection", projection)
             vectors = np.vstack(list(crew.map(lambda block: unit(times(block, projection)), rows)))
-            # Centring a handful of vectors would leave nothing of them.
-            centre = vectors.sum(axis=0) / (len(vectors) + 10)
-            folder.save_array(self.prefix + "centre", centre)
-            show(PASSES)
-            others = crew.map(lambda ids: self.reduced(self.weighted(self.word_counts(ids))), rest)
-            parts = chain(crew.map(self.reduced, rows), others)
-            folder.stream_array(
-                self.prefix + "word_vectors", (self.size, len(values)), np.float32, parts
-            )
+            rows.clear()
+        # Centring a handful of vectors would leave nothing of them.
+        folder.save_array(self.prefix + "centre", vectors.sum(axis=0) / (len(vectors) + 10))
+
+        def parts() -> Iterator[np.ndarray]:
+            yield self._centred(vectors)
+            if rest := list(self._word_blocks(fitted, self.size)):
+                yield from self.index.sweep(crew, "Word vectors", self._of_words, rest)
+
+        shape = self.size, len(values)
+        folder.stream_array(self.prefix + "word_vectors", shape, np.float32, parts())
         return True
+
+    def _of_words(self, words: np.ndarray) -> np.ndarray:
+        return self.reduced(self.weighted(self.word_counts(words)))
 
     def _word_blocks(self, first: int, stop: int) -> Iterator[np.ndarray]:
         sizes = np.minimum(self.index.counts[first:stop], MOST_OCCURRENCES)
@@ -147,7 +152,7 @@ class CountModel:
         return weighted
 
     def too_small(self) -> InputError:
-        content = int(self.index.has(np.arange(self.size), Flag.CONTENT).sum())
+        content = len(self.index.with_flag(Flag.CONTENT, self.size))
         return InputError(
             f"The corpus is too small: it has {counted(int(self.index.counts.sum()), 'word')}, "
             f"with {counted(content, 'content word')} seen {self.settings['min_count']} or more "

@@ -4,6 +4,7 @@ A word's **domain** is given by the nearest noun on each side. Its **function** 
 nearest verb on each side, with the side, and whether a preposition stands between.
 """
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -52,6 +53,6 @@ def fit_dual_space(index: Index, crew: Crew) -> None:
     """Save both spaces, if the corpus is tagged and has the nouns and verbs for them."""
     if "pos" in index.annotations:
         with crew.bar("Domain and function", None):
-            quiet = Crew(crew.workers)
+            quiet = replace(crew, progress=False)
             if DomainModel(index).fit(quiet):
                 FunctionModel(index).fit(quiet)

@@ -1,7 +1,7 @@
 """A space's word vectors, and the observed vectors of its commonest phrases."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from phrasespace.corpus.lexicon import Flag, copy_lexicon
 from phrasespace.errors import counted
 from phrasespace.ragged import Ragged
 from phrasespace.storage import Folder
+from phrasespace.storage.spilling import Spill
 from phrasespace.vectors.counting import CountModel
 from phrasespace.vectors.phrase_table import PhraseTable, phrase_keys
 from phrasespace.vectors.words import NO_ROW, Found, WordVectors
@@ -22,6 +23,7 @@ FEWEST_OCCURRENCES = 10
 # A phrase's observed vector comes from at most this many occurrences, evenly spread.
 PHRASE_SAMPLE = 1000
 _OCCURRENCES_AT_ONCE = 200_000
+_SAMPLE_ARRAYS = ("words", "positions", "offsets")
 
 
 class SpaceWords(WordVectors):
@@ -142,33 +144,40 @@ def _observe(model: CountModel, phrases: Phrases) -> np.ndarray:
     return np.vstack([model.observed(occurrences.take(np.r_[p]), phrases.length) for p in parts])
 
 
-def worth_a_vector(phrases: Phrases) -> Phrases:
+def save_samples(phrases: Phrases, piece: Folder) -> None:
+    """Keep a sample of the occurrences of each phrase that is common enough for a vector."""
     frequent = np.flatnonzero(phrases.occurrences.sizes >= FEWEST_OCCURRENCES)
-    return phrases.take(frequent, PHRASE_SAMPLE)
+    sample = phrases.take(frequent, PHRASE_SAMPLE)
+    arrays = sample.words, sample.occurrences.values, sample.occurrences.offsets
+    for name, array in zip(_SAMPLE_ARRAYS, arrays, strict=True):
+        piece.save_array(f"{name}-{phrases.length}", array)
 
 
 def save_phrase_vectors(
-    model: CountModel, scored: pl.DataFrame, samples: Sequence[Phrases], crew: Crew
+    model: CountModel, scored: Spill, pieces: Sequence[Folder], crew: Crew
 ) -> None:
-    """Save vectors for the commonest whole phrases. `samples` come from `worth_a_vector`."""
-    listed = pl.col("flag").is_null()
+    """Save vectors for the commonest whole phrases, from the pieces that `save_samples` wrote."""
+    listed, folder = pl.col("flag").is_null(), model.index.folder
     # Names are many, so one needs three times the count of another phrase to get in.
     claim = pl.col("count") * pl.when(listed).then(3).otherwise(1)
-    chosen = (
-        scored.filter(listed | (pl.col("flag") == "name"), pl.col("count") >= FEWEST_OCCURRENCES)
-        .sort(claim, *WORD_COLUMNS, descending=True)
-        .head(MOST_PHRASES)
-        .sort(WORD_COLUMNS)
-        .select("phrase", "count", "score", *WORD_COLUMNS)
-    )
-    table = PhraseTable(chosen, model.index)
+    worthy = (listed | (pl.col("flag") == "name")) & (pl.col("count") >= FEWEST_OCCURRENCES)
+    table = scored.filter(worthy).select("phrase", "count", "score", *WORD_COLUMNS, claim=claim)
+    chosen = table.scan().top_k(MOST_PHRASES, by=["claim", *WORD_COLUMNS]).collect()
+    folder.save_table("vector_phrases", chosen.drop("claim").sort(WORD_COLUMNS))
     vectors = np.zeros((len(chosen), model.word_vectors.shape[1]), np.float32)
+    for found in model.index.sweep(crew, "Phrase vectors", partial(_observe_piece, model), pieces):
+        for rows, observed in found:
+            vectors[rows] = observed
+    folder.save_array("phrase_vectors", vectors)
 
-    def observe(sample: Phrases) -> None:
-        rows = table.rows(sample.words)
+
+def _observe_piece(model: CountModel, piece: Folder) -> list[tuple[np.ndarray, np.ndarray]]:
+    table, results = PhraseTable(model.index.folder.table("vector_phrases"), model.index), []
+    for length in range(2, LONGEST + 1):
+        words, *lists = (piece.array(f"{name}-{length}") for name in _SAMPLE_ARRAYS)
+        rows = table.rows(words)
         if len(found := np.flatnonzero(rows != NO_ROW)):
-            vectors[rows[found]] = _observe(model, sample.take(found))
-
-    list(crew.track("Phrase vectors", observe, samples))
-    model.index.folder.save_array("phrase_vectors", vectors)
-    model.index.folder.save_table("vector_phrases", chosen)
+            sample = Phrases(words, Ragged(*lists)).take(found)
+            results.append((rows[found], _observe(model, sample)))
+    piece.close()
+    return results

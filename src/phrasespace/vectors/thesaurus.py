@@ -6,7 +6,8 @@ The first sum is over the contexts c that both have, weighted by logDice. Loopin
 contexts, and not over all words, makes one entry quick (Rychlý and Kilgarriff 2007).
 """
 
-from functools import cached_property
+from collections.abc import Iterator
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -15,7 +16,9 @@ from phrasespace.corpus.index import Index
 from phrasespace.corpus.lexicon import Flag
 from phrasespace.corpus.relations import Relations
 from phrasespace.ragged import Ragged, offsets_of, runs
-from phrasespace.vectors.sketches import MOST_ROWS, collocate_of, collocations
+from phrasespace.storage import Folder
+from phrasespace.storage.spilling import Spill
+from phrasespace.vectors.links import MOST_ROWS, collocate_of, count_links, scored
 from phrasespace.work import Crew, blocks
 
 # A profile is made from at most this many occurrences, and keeps its strongest contexts.
@@ -79,43 +82,52 @@ class Thesaurus:
         return words[order], scores[order]
 
 
-def save_thesaurus(index: Index, size: int, crew: Crew) -> None:
+def save_thesaurus(index: Index, size: int, crew: Crew, scratch: Folder) -> None:
     """Save the profiles of the commonest `size` words, by word and by context."""
-    relations, folder = Relations.of(index), index.folder
-    content = np.flatnonzero(index.has(np.arange(size), Flag.CONTENT))
-
-    def profiles(block: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        words = content[block]
-        found = collocations(
-            relations, index.postings.take(words, MOST_OCCURRENCES), index.counts[words]
-        )
-        seen = (found.counts > 1) | (index.counts[words] < _RARE_WORD)[found.rows]
-        kept = np.flatnonzero(seen & (found.scores > 0))
-        kept = kept[np.argsort(found.rows[kept] * 16 - found.scores[kept], kind="stable")]
-        sizes = runs(found.rows[kept])[1]
-        kept = kept[Ragged.ranges(offsets_of(sizes)[:-1], np.minimum(sizes, MOST_CONTEXTS)).values]
-        return (
-            words[found.rows[kept]].astype(np.int32),
-            found.contexts[kept],
-            found.scores[kept].astype(np.float32),
-        )
-
+    folder, content = index.folder, index.with_flag(Flag.CONTENT, size)
     work = np.clip(index.counts[content], _OCCURRENCES_AT_ONCE // MOST_ROWS + 1, MOST_OCCURRENCES)
-    parts = crew.track("Thesaurus", profiles, blocks(work, _OCCURRENCES_AT_ONCE))
-    words, contexts, weights = map(np.concatenate, zip(*parts, strict=True))
-    order = pl.Series(contexts).arg_sort().to_numpy()
-    distinct, sizes = runs(contexts[order])
-    numbers = np.empty(len(order), np.int32)
-    numbers[order] = np.repeat(np.arange(len(distinct)), sizes)
-    arrays = {
-        "profile_ids": numbers,
-        "profile_offsets": offsets_of(np.bincount(words, minlength=size)),
-        "profile_weights": weights,
-        "profile_totals": np.bincount(words, weights, size),
-        "user_ids": words[order],
-        "user_offsets": offsets_of(sizes),
-        "user_weights": weights[order],
-        "context_collocates": collocate_of(distinct).astype(np.int32),
-    }
-    for name, array in arrays.items():
-        folder.save_array(name, array)
+    parts = [content[block] for block in blocks(work, _OCCURRENCES_AT_ONCE)]
+    found = index.sweep(crew, "Thesaurus", partial(_profiles, Relations.of(index)), parts)
+    by_word = Spill.of(found, scratch)
+    folder.release("tokens")
+    by_context = Spill.of(by_word.sorted("context"), scratch)
+
+    def column(table: Spill, name: str) -> Iterator[np.ndarray]:
+        return (part.to_series().to_numpy() for part in table.select(name))
+
+    distinct, users = map(
+        np.concatenate, zip(*map(runs, column(by_context, "context")), strict=True)
+    )
+    sizes, totals = np.zeros(size, np.int64), np.zeros(size)
+    for part in by_word.select("word", "weight"):
+        sizes += np.bincount(part["word"], minlength=size)
+        totals += np.bincount(part["word"], part["weight"], size)
+    numbers = crew.map(distinct.searchsorted, column(by_word, "context"))
+    folder.stream_array("profile_ids", (by_word.rows,), np.int32, numbers)
+    folder.save_array("profile_offsets", offsets_of(sizes))
+    folder.save_array("profile_totals", totals)
+    by_word.save_column("weight", folder, "profile_weights")
+    by_context.save_column("word", folder, "user_ids")
+    by_context.save_column("weight", folder, "user_weights")
+    folder.save_array("user_offsets", offsets_of(users))
+    folder.save_array("context_collocates", collocate_of(distinct).astype(np.int32))
+
+
+def _profiles(relations: Relations, words: np.ndarray) -> pl.DataFrame:
+    """word, context and weight: each word's strongest contexts, in falling order."""
+    index = relations.index
+    sample = index.postings.take(words, MOST_OCCURRENCES)
+    shares = index.counts[words] / sample.sizes
+    found = scored(relations, *count_links(relations, sample), shares)
+    seen = (found.counts > 1) | (index.counts[words] < _RARE_WORD)[found.rows]
+    kept = np.flatnonzero(seen & (found.scores > 0))
+    kept = kept[np.argsort(found.rows[kept] * 16 - found.scores[kept], kind="stable")]
+    sizes = runs(found.rows[kept])[1]
+    kept = kept[Ragged.ranges(offsets_of(sizes)[:-1], np.minimum(sizes, MOST_CONTEXTS)).values]
+    return pl.DataFrame(
+        {
+            "word": words[found.rows[kept]].astype(np.int32),
+            "context": found.contexts[kept],
+            "weight": found.scores[kept].astype(np.float32),
+        }
+    )
