@@ -58,6 +58,16 @@ def planted_documents(seed=0):
     return documents
 
 
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def differences(first, second):
+    """The names of the files that two folders do not have alike."""
+    first, second = contents(first), contents(second)
+    return sorted(name for name in first | second if first.get(name) != second.get(name))
+
+
 @pytest.fixture(scope="session")
 def space(tmp_path_factory):
     """A space where the right answers are known, because they were planted."""

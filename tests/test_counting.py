@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.stats import chi2_contingency
 
-from phrasespace.corpus import candidates, indexing, shards
+from phrasespace.corpus import candidates, postings, shards
 from phrasespace.corpus.association import MEASURES, Counts
 from phrasespace.corpus.readers import pieces, plain
 from phrasespace.errors import InputError, UnknownTermError
@@ -20,7 +20,8 @@ def counts_of(space, **options):
 def test_counts_match_brute_force_across_tiny_shards(build, write, monkeypatch, min_count):
     monkeypatch.setattr(shards, "SHARD_CHARACTERS", 200)
     monkeypatch.setattr(plain, "PIECE_CHARACTERS", 37)
-    monkeypatch.setattr(indexing, "_POSTINGS_AT_ONCE", 100)
+    monkeypatch.setattr(postings, "_POSTINGS_AT_ONCE", 100)
+    monkeypatch.setattr(postings, "_TOKENS_AT_ONCE", 300)
     monkeypatch.setattr(candidates, "_OCCURRENCES_AT_ONCE", 100)
     rng = random.Random(min_count)
     runs = [rng.choices(["xx", "yy", "zz", "ww", "of"], k=rng.randint(1, 30)) for _ in range(80)]

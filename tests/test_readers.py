@@ -41,7 +41,7 @@ def lines(space, term="red tape"):
 def heads(space):
     """Each word with its relation and its head's text."""
     index = space.index
-    forms = index.forms[index.tokens].to_dicts()
+    forms = index.folder.table("forms")[index.tokens].to_dicts()
     return [
         (form["text"].strip(" -"), form["relation"], forms[at + distance]["text"].strip(" -"))
         for at, (form, distance) in enumerate(zip(forms, index.folder.array("heads"), strict=True))

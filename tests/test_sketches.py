@@ -7,7 +7,7 @@ import pytest
 from conftest import TOPICS
 
 from phrasespace.errors import InputError
-from phrasespace.vectors import sketches
+from phrasespace.vectors import links, sketches
 
 UD = """\
 Old old ADJ 2 amod | men man NOUN 3 nsubj | built build VERB 0 root | big big ADJ 5 amod | \
@@ -129,13 +129,11 @@ def test_the_thesaurus_matches_all_pairs_compared_slowly(space):
 
 
 def test_a_sampled_profile_scores_like_the_whole(space):
-    words = np.array([sketches.one_word(space.index, "night")])
-    whole, sampled = (
-        sketches.collocations(
-            space.relations, space.index.postings.take(words, most), space.index.counts[words]
-        )
-        for most in (None, 400)
-    )
+    word = sketches.one_word(space.index, "night")
+    whole = links.collocations(space.relations, word)
+    sample = space.index.postings.take(np.array([word]), 400)
+    counted = links.count_links(space.relations, sample)
+    sampled = links.scored(space.relations, *counted, space.index.counts[[word]] / 400)
     commonest = whole.counts.argmax()
     (score,) = sampled.scores[sampled.contexts == whole.contexts[commonest]]
     assert score == pytest.approx(whole.scores[commonest], abs=0.4)

@@ -17,10 +17,8 @@ _POSTINGS_AT_ONCE = 16_000_000
 def save_postings(folder: Folder, pieces: Pieces, crew: Crew) -> None:
     length, offsets = len(folder.array("tokens")), folder.array("word_offsets")
     dtype = np.uint32 if length < 2**32 else np.int64
-    starts = range(0, length, _TOKENS_AT_ONCE)
-    names = [str(start) for start in starts]
-    sort = partial(_sort_stretch, folder, dtype)
-    list(crew.spread(partial(pieces.make, sort), zip(names, starts, strict=True)))
+    spans = ((str(at), slice(at, at + _TOKENS_AT_ONCE)) for at in range(0, length, _TOKENS_AT_ONCE))
+    names = list(crew.spread(partial(pieces.make, partial(_sort_stretch, folder, dtype)), spans))
 
     def tasks() -> Iterator[tuple[slice, list[str]]]:
         for words in blocks(np.diff(offsets), _POSTINGS_AT_ONCE):
@@ -44,9 +42,9 @@ def save_postings(folder: Folder, pieces: Pieces, crew: Crew) -> None:
     folder.stream_array("postings", (offsets[-1],), dtype, crew.map(merged, tasks()))
 
 
-def _sort_stretch(folder: Folder, dtype: type, start: int, piece: Folder) -> None:
+def _sort_stretch(folder: Folder, dtype: type, span: slice, piece: Folder) -> None:
     own = Folder(folder.path, {})  # The pages that it reads are let go with it.
-    words = own.array("form_words").take(own.array("tokens")[start : start + _TOKENS_AT_ONCE])
+    words = own.array("form_words").take(own.array("tokens")[span])
     positions = np.flatnonzero(words >= 0)
     keys = words[positions].astype(np.int64) << 32
     keys |= positions
@@ -54,7 +52,7 @@ def _sort_stretch(folder: Folder, dtype: type, start: int, piece: Folder) -> Non
     present, sizes = runs(keys >> 32)
     piece.save_array("words", present)
     piece.save_array("offsets", offsets_of(sizes))
-    piece.stream_array("positions", keys.shape, dtype, [(keys & 0xFFFFFFFF) + start])
+    piece.stream_array("positions", keys.shape, dtype, [(keys & 0xFFFFFFFF) + span.start])
 
 
 def _of_words(stretch: Folder, words: slice) -> tuple[np.ndarray, Ragged]:

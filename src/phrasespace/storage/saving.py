@@ -79,8 +79,11 @@ def _unsaved(path: PathLike, cause: OSError) -> SaveError:
 
 
 def check_target(shown: PathLike, kind: str) -> None:
-    """Refuse an output that holds anything but an earlier result of ours."""
+    """Refuse an output that cannot be written, or holds anything but an earlier result of ours."""
     target = Path(shown).resolve()
+    above = next((folder for folder in target.parents if folder.exists()), target)
+    if not above.is_dir() or not os.access(above, os.W_OK):
+        raise InputError(f"{shown} cannot be saved: you cannot write in {above}. Choose another.")
     if not target.exists() or (target.is_dir() and not any(target.iterdir())):
         return
     manifest = read_manifest(target)
