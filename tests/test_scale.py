@@ -29,6 +29,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:The corpus is small")
 
 def lower_limits(patch):
     patch.setattr(spilling, "ROWS_AT_ONCE", 1500)
+    patch.setattr(spilling, "BYTES_AT_ONCE", 0)
     patch.setattr(postings, "_TOKENS_AT_ONCE", 30_000)
     patch.setattr(postings, "_POSTINGS_AT_ONCE", 10_000)
     patch.setattr(index, "_POSITIONS_AT_ONCE", 200)

@@ -135,8 +135,8 @@ def _study(work: Progress, crew: Crew, pretrained: Encoder | None) -> None:
     model = CountModel(index)
     contexts = ContextMeans(model)
 
-    def word_vectors(_: Pieces) -> None:
-        if not model.fit(crew):
+    def word_vectors(pieces: Pieces) -> None:
+        if not model.fit(crew, pieces.scratch):
             raise model.too_small()
 
     def word_contexts(_: Pieces) -> None:
@@ -145,7 +145,7 @@ def _study(work: Progress, crew: Crew, pretrained: Encoder | None) -> None:
         folder.save_array("form_marks", form_marks(index))
 
     work.step("vectors", word_vectors)
-    work.step("dual", lambda _: fit_dual_space(index, crew))
+    work.step("dual", lambda pieces: fit_dual_space(index, crew, pieces.scratch))
     work.step("roles", lambda _: save_roles(index))
     work.step("thesaurus", lambda pieces: save_thesaurus(index, model.size, crew, pieces.scratch))
     work.step("links", lambda pieces: save_common_links(index, crew, pieces.scratch))

@@ -4,7 +4,9 @@ Work is cut into blocks that depend on the data alone, and results are taken in 
 That is why the number of workers never changes a result.
 """
 
+import ctypes
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -223,6 +225,12 @@ class _Processes(Crew):
             return map(function, first)
         pool = loky.get_reusable_executor(self.workers, env={"OPENBLAS_NUM_THREADS": "1"})
         return in_order(pool, function, chain(first, items), self.workers)
+
+
+def give_back_memory() -> None:
+    """glibc keeps what threads have freed, and it would add to the next step's peak."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 @contextmanager

@@ -23,6 +23,7 @@ BURST_GAP = 200
 _MOST_READINGS = 16
 _TERMS_AT_ONCE = 100
 _POSITIONS_AT_ONCE = 250_000
+_POSTINGS_MAPPED = 30_000_000
 # The arrays that a block of work reads a small part of, and seldom the same part as the next.
 _READ_IN_PASSING = ("postings", "context_means")
 
@@ -142,6 +143,11 @@ class Index(Lexicon):
             parts.append(others.keep(test(others.values)))
             parts.append(Ragged.of([np.concatenate([each[test(each)] for each in last])]))
         return Ragged.joined(parts)
+
+    def word_blocks(self, words: np.ndarray, work: np.ndarray, budget: int) -> list[np.ndarray]:
+        """Words in blocks of equal work, or fewer where a sample would map much of the postings."""
+        mapped = self.counts[words] * budget // _POSTINGS_MAPPED
+        return [words[block] for block in blocks(np.maximum(work, mapped), budget)]
 
     def sweep(
         self,

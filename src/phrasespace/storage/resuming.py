@@ -21,6 +21,7 @@ from phrasespace.errors import warn
 from phrasespace.files import PathLike
 from phrasespace.storage.folder import Folder, read_manifest
 from phrasespace.storage.saving import check_target, new_folder, publish, reserved, seal
+from phrasespace.work import give_back_memory
 
 Item = TypeVar("Item")
 
@@ -115,6 +116,7 @@ class Progress:
             manifest["steps"].append(name)
             seal(self.folder)
             scratch.discard()
+            give_back_memory()
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Tables that may not fit in memory: kept in parts, and grouped or sorted a part at a time."""
+"""Data that may not fit in memory: kept in parts, and grouped or sorted a part at a time."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -6,11 +6,13 @@ from functools import cached_property, reduce
 from itertools import pairwise
 from uuid import uuid4
 
+import numpy as np
 import polars as pl
 
 from phrasespace.storage.folder import Folder
 
 ROWS_AT_ONCE = 1_500_000
+BYTES_AT_ONCE = 500_000_000
 _SAMPLED_ROWS = 200
 
 
@@ -89,6 +91,26 @@ class Spill:
             edges = [_before(columns, sample.row(cut)) for cut in cuts]
         for low, high in pairwise([pl.lit(False), *edges, pl.lit(True)]):
             yield self.filter(~low & high).collect().sort(columns, maintain_order=True)
+
+
+def parked(parts: Iterable[Sequence[np.ndarray]], scratch: Folder) -> list[Sequence[np.ndarray]]:
+    """Groups of flat arrays: the first in memory, and those past its limit mapped from a file."""
+    held: list[Sequence[np.ndarray]] = []
+    places: list[list[tuple[np.dtype, int, int]]] = []
+    size, path = 0, scratch.path / uuid4().hex
+    with path.open("wb") as file:
+        for arrays in parts:
+            if (size := size + sum(array.nbytes for array in arrays)) <= BYTES_AT_ONCE:
+                held.append(arrays)
+                continue
+            places.append([])
+            for array in arrays:
+                places[-1].append((array.dtype, len(array), file.tell()))
+                file.writelines([array.data, bytes(-array.nbytes % 8)])
+    if places:
+        data = np.memmap(path, mode="c")
+        held += ([np.frombuffer(data, *place) for place in group] for group in places)
+    return held
 
 
 def _before(columns: list[pl.Expr], values: tuple[object, ...]) -> pl.Expr:

@@ -114,7 +114,7 @@ class ContextMeans(Portable):
 
         def means() -> Iterator[np.ndarray]:
             sizes = np.minimum(index.counts[: self.size], MOST_OCCURRENCES)
-            parts = blocks(sizes, OCCURRENCES_AT_ONCE)
+            parts = index.word_blocks(np.arange(self.size), sizes, OCCURRENCES_AT_ONCE)
             for found, counts in index.sweep(crew, "Word contexts", self._of_block, parts):
                 burst_counts.append(counts.astype(np.int32))
                 yield found
@@ -122,8 +122,8 @@ class ContextMeans(Portable):
         folder.stream_array("context_means", (self.size, vectors.shape[1]), np.float16, means())
         folder.save_array("context_bursts", np.concatenate(burst_counts))
 
-    def _of_block(self, words: slice) -> tuple[np.ndarray, np.ndarray]:
-        bursts = self.bursts(self.index.postings.take(np.r_[words], MOST_OCCURRENCES), 1)
+    def _of_block(self, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        bursts = self.bursts(self.index.postings.take(words, MOST_OCCURRENCES), 1)
         return bursts.means.astype(np.float16), bursts.counts
 
 

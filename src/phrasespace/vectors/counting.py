@@ -4,7 +4,7 @@ It is fitted on the commonest words. Every other word, and any phrase, is then p
 weighting and projection, so memory does not grow with the vocabulary.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -16,9 +16,11 @@ from phrasespace.corpus.windows import Windows
 from phrasespace.encoder import unit
 from phrasespace.errors import InputError, check_choice, counted
 from phrasespace.ragged import Ragged
+from phrasespace.storage import Folder
+from phrasespace.storage.spilling import parked
 from phrasespace.vectors.algebra import times
 from phrasespace.vectors.weighting import WEIGHTINGS
-from phrasespace.work import Crew, Portable, blocks
+from phrasespace.work import Crew, Portable
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -98,18 +100,21 @@ class CountModel(Portable):
         """The vectors of phrases from their own contexts, in the space of the words."""
         return self.reduced(self.weighted(self.counts(occurrences, length)))
 
-    def fit(self, crew: Crew) -> bool:
+    def fit(self, crew: Crew, scratch: Folder) -> bool:
         """Save the weighting, the projection and every word's vector. False if there are none."""
         from phrasespace.vectors.reduction import PASSES, truncated_svd
 
         folder, fitted = self.index.folder, min(self.size, FITTED_WORDS)
-        common = list(self._word_blocks(0, fitted))
-        rows = list(self.index.sweep(crew, "Counting contexts", self.word_counts, common))
+        common = self._word_blocks(0, fitted)
+        rows = _parked(
+            self.index.sweep(crew, "Counting contexts", self.word_counts, common), scratch
+        )
         folder.release("tokens")
         totals = sum((block.sum(axis=0, dtype=float) for block in rows), np.zeros(1))
         folder.save_array(self.prefix + "context_totals", totals)
-        for number, block in enumerate(crew.map(self._unit_rows, rows)):
-            rows[number] = block
+        # Each block of counts is dropped as soon as it is weighted.
+        counts = (rows.pop(0) for _ in common)
+        rows = _parked(crew.map(self._unit_rows, counts), scratch)
         if not any(block.data.any() for block in rows):
             return False
         with crew.bar("Reducing", PASSES) as show:
@@ -125,7 +130,7 @@ class CountModel(Portable):
 
         def parts() -> Iterator[np.ndarray]:
             yield self._centred(vectors)
-            if rest := list(self._word_blocks(fitted, self.size)):
+            if rest := self._word_blocks(fitted, self.size):
                 yield from self.index.sweep(crew, "Word vectors", self._of_words, rest)
 
         shape = self.size, len(values)
@@ -135,11 +140,10 @@ class CountModel(Portable):
     def _of_words(self, words: np.ndarray) -> np.ndarray:
         return self.reduced(self.weighted(self.word_counts(words)))
 
-    def _word_blocks(self, first: int, stop: int) -> Iterator[np.ndarray]:
+    def _word_blocks(self, first: int, stop: int) -> list[np.ndarray]:
         sizes = np.minimum(self.index.counts[first:stop], MOST_OCCURRENCES)
         work = sizes * 2 * self.settings["window"] + _CONTEXTS_AT_ONCE // _ROWS_AT_ONCE
-        for block in blocks(work, _CONTEXTS_AT_ONCE):
-            yield np.arange(first + block.start, first + block.stop)
+        return self.index.word_blocks(np.arange(first, stop), work, _CONTEXTS_AT_ONCE)
 
     def _unit_rows(self, counts: "csr_array") -> "csr_array":
         """Weighted rows of equal length, so that each word has an equal say in the SVD."""
@@ -158,3 +162,10 @@ class CountModel(Portable):
             f"with {counted(content, 'content word')} seen {self.settings['min_count']} or more "
             "times, and too few of those share a sentence. Add text, or lower --min-count."
         )
+
+
+def _parked(blocks: Iterable["csr_array"], scratch: Folder) -> list["csr_array"]:
+    from scipy.sparse import csr_array
+
+    parts = ((each.data, each.indices, each.indptr, np.array(each.shape)) for each in blocks)
+    return [csr_array(tuple(arrays), tuple(shape)) for *arrays, shape in parked(parts, scratch)]

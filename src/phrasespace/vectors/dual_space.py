@@ -11,6 +11,7 @@ import numpy as np
 
 from phrasespace.corpus.index import Index
 from phrasespace.corpus.windows import NO_WORD, Windows
+from phrasespace.storage import Folder
 from phrasespace.vectors.counting import FITTED_WORDS, CountModel
 from phrasespace.work import Crew
 
@@ -49,10 +50,10 @@ class FunctionModel(DomainModel):
         return np.where(verbs >= 0, patterns, NO_WORD).astype(np.int32), weights, 4 * size
 
 
-def fit_dual_space(index: Index, crew: Crew) -> None:
+def fit_dual_space(index: Index, crew: Crew, scratch: Folder) -> None:
     """Save both spaces, if the corpus is tagged and has the nouns and verbs for them."""
     if "pos" in index.annotations:
         with crew.bar("Domain and function", None):
             quiet = replace(crew, progress=False)
-            if DomainModel(index).fit(quiet):
-                FunctionModel(index).fit(quiet)
+            if DomainModel(index).fit(quiet, scratch):
+                FunctionModel(index).fit(quiet, scratch)

@@ -19,7 +19,7 @@ from phrasespace.ragged import Ragged, offsets_of, runs
 from phrasespace.storage import Folder
 from phrasespace.storage.spilling import Spill
 from phrasespace.vectors.links import MOST_ROWS, collocate_of, count_links, scored
-from phrasespace.work import Crew, blocks
+from phrasespace.work import Crew
 
 # A profile is made from at most this many occurrences, and keeps its strongest contexts.
 MOST_OCCURRENCES = 4000
@@ -86,7 +86,7 @@ def save_thesaurus(index: Index, size: int, crew: Crew, scratch: Folder) -> None
     """Save the profiles of the commonest `size` words, by word and by context."""
     folder, content = index.folder, index.with_flag(Flag.CONTENT, size)
     work = np.clip(index.counts[content], _OCCURRENCES_AT_ONCE // MOST_ROWS + 1, MOST_OCCURRENCES)
-    parts = [content[block] for block in blocks(work, _OCCURRENCES_AT_ONCE)]
+    parts = index.word_blocks(content, work, _OCCURRENCES_AT_ONCE)
     found = index.sweep(crew, "Thesaurus", partial(_profiles, Relations.of(index)), parts)
     by_word = Spill.of(found, scratch)
     folder.release("tokens")
