@@ -65,15 +65,18 @@ def train_word2vec(
             sg=int(method != "cbow"), seed=seed, workers=crew.workers, **options
         )
         rules = require("gensim.utils", "gensim")
+        # Given a file by name, gensim drops the ends of long lines and of batches, and with several
+        # workers skips some stretches. From an iterable it trains on every word, once an epoch.
+        sentences = gensim.word2vec.LineSentence(str(text))
         model.build_vocab(
-            corpus_file=str(text),
+            sentences,
             trim_rule=lambda key, *_: rules.RULE_KEEP if key in always else rules.RULE_DEFAULT,
         )
         if len(model.wv) < 2:
             raise InputError(f"Under two words occur {min_count} times. Lower --min-count.")
         with crew.bar(f"Training {method}", epochs) as show:
             model.train(
-                corpus_file=str(text),
+                sentences,
                 total_words=model.corpus_total_words,
                 epochs=epochs,
                 callbacks=[_epoch_counter(show)],
@@ -149,6 +152,7 @@ def _write_text(
             _join(ids, starts[here][ranked] - first, lengths[chosen], chosen + len(index.counts))
             ids = ids[: round(len(ids) * share)]
             file.write(spaced.gather(ids[ids != PUNCTUATION]).str.join("").item().encode())
+            file.write(b"\n")  # A line is read whole, so none may outgrow a block.
             first = stop
 
 

@@ -66,7 +66,7 @@ def train(
 
     def measure(state: Arrays) -> float:
         loss, count = objective.run(state, held, np.random.default_rng([seed, 1]), 0.0)
-        return loss / max(count, 1)
+        return float(loss) / max(count, 1)
 
     def learn(state: Arrays, step: int) -> Loss:
         epoch, block = divmod(step, objective.blocks)
@@ -94,7 +94,7 @@ def train(
             for step, (loss, examples) in enumerate(results, first + 1):
                 if not math.isfinite(loss):
                     raise diverged()
-                total, count = total + loss, count + examples
+                total, count = total + float(loss), count + examples
                 show(step, f"loss {total / max(count, 1):.4f}, held out {losses[-1]:.4f}")
             losses.append(measure(state))
             sums = [each.sum(dtype=float) for each in state.values()]

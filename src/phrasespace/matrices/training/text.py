@@ -18,6 +18,8 @@ _REACH = 256
 _HELD_OUT_SHARE = 0.02
 _MOST_HELD_OUT = 400
 _FEWEST_STRETCHES = 4
+# A longer run of words is text without sentence ends, and stands for sentences of the usual length.
+_LONGEST_SENTENCE, _USUAL_SENTENCE = 100, 25
 
 
 def shuffled(numbers: np.ndarray, size: int, *seed: int) -> np.ndarray:
@@ -119,11 +121,13 @@ def _read(
 
 def choose_centres(sentences: Ragged, most: int, random: np.random.Generator) -> np.ndarray:
     """Up to `most` different positions in each sentence."""
-    chosen = sentences.sizes[sentences.rows] <= most
+    sizes = sentences.sizes
+    quotas = most * np.where(sizes > _LONGEST_SENTENCE, -(-sizes // _USUAL_SENTENCE), 1)
+    chosen = (sizes <= quotas)[sentences.rows]
     crowded = np.flatnonzero(~chosen)
     rows = sentences.rows[crowded]
     order = np.argsort(rows + random.random(len(rows)))
-    chosen[crowded[order[crowded - sentences.offsets[rows] < most]]] = True
+    chosen[crowded[order[crowded - sentences.offsets[rows] < quotas[rows]]]] = True
     return np.flatnonzero(chosen)
 
 
