@@ -79,7 +79,7 @@ class SentimentRegressor(RegressorMixin, _OnTexts):
         self.penalty, self.noise, self.seed, self.workers = penalty, noise, seed, workers
 
     def fit(self, X: Any, y: Any) -> "SentimentRegressor":
-        phrases, scores = _texts(X), np.ravel(y).tolist()
+        phrases, scores = _texts(X), np.ravel(y if hasattr(y, "__len__") else list(y)).tolist()
         if len(phrases) != len(scores):
             raise InputError(f"There are {len(phrases):,} phrases and {len(scores):,} scores.")
         self.model_ = fit_sentiment(

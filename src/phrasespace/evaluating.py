@@ -11,7 +11,7 @@ from phrasespace.encoder import PairScorer
 from phrasespace.errors import InputError, check_choice, check_range
 from phrasespace.evaluation.estimates import Bootstrap
 from phrasespace.evaluation.running import MISSING, Evaluation, find_sets
-from phrasespace.files import PathLike
+from phrasespace.files import PathLike, several
 from phrasespace.loading import load_scorer, load_space
 from phrasespace.output import save_table
 from phrasespace.render import plots
@@ -21,7 +21,7 @@ from phrasespace.work import Crew
 
 def _listed(names: PathLike | Iterable[PathLike]) -> list[str]:
     """Names from a list, from commas, or from both. A file's name may have a comma in it."""
-    given = map(str, [names] if isinstance(names, str | os.PathLike) else names)
+    given = map(str, several(names))
     parts = (
         part for name in given for part in ([name] if Path(name).is_file() else name.split(","))
     )
@@ -35,15 +35,15 @@ def load_models(
     if isinstance(models, Mapping):
         named = list(models.items())
     else:
-        several = models if isinstance(models, list | tuple) else [models]
-        named = [(_name(model), model) for model in several]
+        named = [(_name(model), model) for model in several(models)]
     if not named:
         raise InputError("There is no model to evaluate.")
     loaded: dict[str, PairScorer] = {}
+    compositions = _listed(compose or ()) or ["default"]
     for number, (name, given) in enumerate(named, 1):
         model = load_scorer(given)
         name = f"{name} ({number})" if [n for n, _ in named].count(name) > 1 else name
-        for how in _listed(compose) or ["default"]:
+        for how in compositions:
             loaded[name if how == "default" else f"{name} {how}"] = load_scorer(model, compose=how)
             if untrained and how == "default" and (start := model.untrained()):
                 loaded[f"{name} untrained"] = start

@@ -1,17 +1,28 @@
-"""Opening a user's text file, compressed or not, with errors that name the cause."""
+"""Reading and replacing a user's files, compressed or not, with errors that name the cause."""
 
 import codecs
 import io
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO, TextIO, cast
+from typing import Any, BinaryIO, TextIO, cast
 
 from phrasespace.errors import InputError, PhrasespaceError, at_line
 
 PathLike = str | os.PathLike[str]
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+# In characters. A line may hold a whole document, or in some formats only a token or a few fields.
+LONGEST_LINE = 50_000_000
+LONGEST_SHORT_LINE = 1_000_000
+
+
+def several(given: Any) -> list[Any]:
+    """One path or model, or any iterable of them, as a list."""
+    # A string has `encode` too, and a sentence-transformers model can be iterated.
+    alone = hasattr(given, "encode") or not isinstance(given, Iterable)
+    return [given] if alone else list(given)
 
 
 def content_suffix(path: Path) -> str:
@@ -27,6 +38,8 @@ def open_bytes(
     """Open a file, decompressed. `on_open` gets the file on disk, to follow its progress."""
     from xopen import xopen
 
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"A file's name is needed here, not a {type(path).__name__}.")
     try:
         with open(path, "rb") as raw:
             if on_open:
@@ -61,7 +74,7 @@ def open_text(
             yield cast(TextIO, io.TextIOWrapper(stream, "utf-8-sig" if codec == "utf-8" else codec))
     except UnicodeError as error:
         with open_bytes(path) as stream:
-            lines = enumerate(io.TextIOWrapper(stream, codec, errors="replace"), 1)
+            lines = _lines(io.TextIOWrapper(stream, codec, errors="replace"), LONGEST_LINE)
             try:
                 number, line = next((n, text) for n, text in lines if "\ufffd" in text)
             except (StopIteration, UnicodeError):
@@ -85,18 +98,30 @@ def refuse_binary(text: str, path: PathLike, first_line: int = 1) -> None:
         )
 
 
-def numbered_lines(stream: TextIO, path: PathLike) -> Iterator[tuple[int, str]]:
+def _lines(stream: TextIO, longest: int) -> Iterator[tuple[int, str]]:
+    return enumerate(iter(partial(stream.readline, longest + 1), ""), 1)
+
+
+def numbered_lines(
+    stream: TextIO, path: PathLike, longest: int = LONGEST_LINE
+) -> Iterator[tuple[int, str]]:
     """Each line's number, from 1, and its text without the line end."""
-    for number, line in enumerate(stream, 1):
+    for number, line in _lines(stream, longest):
         if "\0" in line:
             refuse_binary(line, path, number)
-        yield number, line.removesuffix("\n")
+        if len(line := line.removesuffix("\n")) > longest:
+            raise at_line(
+                path, number, f"a line of over {longest:,} characters, which is the limit."
+            )
+        yield number, line
 
 
-def read_lines(path: PathLike, encoding: str = "utf-8") -> Iterator[str]:
+def read_lines(
+    path: PathLike, encoding: str = "utf-8", longest: int = LONGEST_LINE
+) -> Iterator[str]:
     """Every line, blank ones too."""
     with open_text(path, encoding) as stream:
-        yield from (line for _, line in numbered_lines(stream, path))
+        yield from (line for _, line in numbered_lines(stream, path, longest))
 
 
 def read_list(path: PathLike, encoding: str = "utf-8", *, may_be_empty: bool = False) -> list[str]:
@@ -109,14 +134,32 @@ def read_list(path: PathLike, encoding: str = "utf-8", *, may_be_empty: bool = F
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
-    """A scratch file that takes the place of `path` only once it is whole."""
+    """A scratch file that takes the place of `path` only once it is whole, and on the disk.
+
+    Writers to one path take turns. So they can share a scratch name, and each clears away what a
+    killed one left.
+    """
+    from filelock import FileLock
+
+    if Path(path).exists() and not Path(path).is_file():
+        kind = "a folder" if Path(path).is_dir() else "a device or a pipe"
+        raise InputError(f"{path} is {kind}, and a file name is needed here.")
     target = Path(path).resolve()
-    if target.is_dir():
-        raise InputError(f"{path} is a folder, and a file name is needed here.")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = target.with_name(f".partial-{os.getpid()}-{target.name}")
+    scratch, lock = (target.with_name(f".{role}-{target.name}") for role in ("partial", "lock"))
     try:
-        yield scratch
-        scratch.replace(target)
-    finally:
-        scratch.unlink(missing_ok=True)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(lock):
+            try:
+                scratch.unlink(missing_ok=True)
+                yield scratch
+                with scratch.open("r+b") as file:
+                    os.fsync(file.fileno())
+                scratch.replace(target)
+            finally:
+                scratch.unlink(missing_ok=True)
+                with suppress(OSError):  # Windows cannot remove a file that is open.
+                    lock.unlink()
+    except OSError as error:
+        kept = " The file that was there is unchanged." * target.exists()
+        message = f"{path} could not be written: {error.strerror or error}.{kept}"
+        raise (OSError(error.errno, message) if error.errno else OSError(message)) from error

@@ -1,20 +1,36 @@
-"""Reading delimited tables as people save them."""
+"""Reading delimited tables as people save them, and JSON Lines."""
 
 import csv
+import json
 import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import Any, NamedTuple, TextIO
 
-from phrasespace.errors import InputError, at_line, counted, some
-from phrasespace.files import PathLike, content_suffix, numbered_lines, open_text, read_lines
+from phrasespace.errors import InputError, at_line, counted, some, warn
+from phrasespace.files import (
+    LONGEST_LINE,
+    LONGEST_SHORT_LINE,
+    PathLike,
+    content_suffix,
+    numbered_lines,
+    open_text,
+    read_lines,
+)
 
 SEPARATORS = "\t,;|"
 SAMPLE_LINES = 200
 TITLE_ROWS = 20
+MOST_COLUMNS = 100_000
+_SAMPLE_CHARACTERS = 5_000_000
+_SEPARATE = (
+    "Separate cells with tabs, commas or semicolons, and quote a cell that holds the separator."
+)
+_NO_DECIMAL_COMMA = re.compile(r",(?:(?!\d)|(?<!\d,))")
+_FENCE = re.compile(r"```\w*\s*")
 
 _PAIR_NAME = r"(text|phrase|sentence|sent|term|word|item|string|question|[sqw])"
 _FIRST = re.compile(rf"{_PAIR_NAME}[1a]|a|first|left|source")
@@ -33,14 +49,24 @@ def column_key(name: str) -> str:
 
 def read_rows(stream: TextIO, path: PathLike) -> Iterator[Row]:
     """The rows that are not empty, streamed, with the separator that fits the first lines."""
-    csv.field_size_limit(2**31 - 1)
+    csv.field_size_limit(LONGEST_LINE)
     lines = (line + "\n" for _, line in numbered_lines(stream, path))
-    sample = list(islice(lines, SAMPLE_LINES))
+    sample, size = [], 0
+    for line in islice(lines, SAMPLE_LINES):
+        sample.append(line)
+        if (size := size + len(line)) > _SAMPLE_CHARACTERS and len(sample) > 2:
+            break
+    if sample and _FENCE.fullmatch(sample[0]):  # The table was copied out of Markdown.
+        sample = ["\n" if _FENCE.fullmatch(line) else line for line in sample]
+        lines = ("\n" if _FENCE.fullmatch(line) else line for line in lines)
     if sample and (declared := re.fullmatch(r"sep=(.)\n", sample[0])):  # Excel's first line.
         sample[0], separators = "\n", declared[1]
     else:
         usual = "," if content_suffix(Path(path)) == ".csv" else "\t"
         separators = usual + SEPARATORS.replace(usual, "")
+        # In "good;0,5" two separators fit, and a comma that is always between digits gives way.
+        if not any(_NO_DECIMAL_COMMA.search(line) for line in sample):
+            separators = separators.replace(",", "") + ","
     # Most tab-separated files have no quoting, and a quote in them is just text.
     dialects = [(each, True) for each in separators if each != "\t" or _has_quoted_cell(sample)]
     dialects += [("\t", False)] * ("\t" in separators)
@@ -63,10 +89,12 @@ def _parse(lines: Iterable[str], separator: str, quoted: bool, path: PathLike) -
     line = 1
     try:
         for cells in reader:
+            if len(cells) > MOST_COLUMNS:
+                raise at_line(path, line, f"over {MOST_COLUMNS:,} cells, which is the limit.")
             if any(stripped := [cell.strip() for cell in cells]):
                 yield Row(line, stripped)
             line = reader.line_num + 1
-    except csv.Error as error:
+    except csv.Error as error:  # A quote that is never closed also runs into the size limit.
         raise at_line(path, line, f"a quoted cell is not closed properly ({error}).") from error
 
 
@@ -98,16 +126,39 @@ def find_header(
     return None, chain(top, rows)
 
 
-def pick(row: Row, columns: Sequence[int], width: int, path: PathLike) -> list[str]:
+def without_total(rows: Iterable[Row], path: PathLike) -> list[Row]:
+    """The rows, less a spreadsheet's last one that is labelled as a total and adds up."""
+    kept = list(rows)
+    if len(kept) < 3 or column_key(kept[-1].cells[0]) not in ("total", "grandtotal", "sum"):
+        return kept
+    for column in range(1, len(kept[-1].cells)):
+        *above, total = (_value("".join(row.cells[column : column + 1]) or "0") for row in kept)
+        if kept[-1].cells[column] and math.isclose(sum(above), total, abs_tol=1e-6):
+            warn(f"{path}: left out line {kept[-1].line}, the total of the rows above it.")
+            return kept[:-1]
+    return kept
+
+
+def pick(
+    row: Row, columns: Sequence[int], width: int, path: PathLike, advice: str = _SEPARATE
+) -> list[str]:
     """Some cells of a row, which must be as wide as its table."""
     if any(row.cells[width:]) or len(row.cells) <= max(columns):
-        raise at_line(
-            path,
-            row.line,
-            f"{counted(len(row.cells), 'cell')} where {width} are expected. Separate cells with "
-            "tabs, commas or semicolons, and quote a cell that holds the separator.",
-        )
+        found = counted(len(row.cells), "cell")
+        raise at_line(path, row.line, f"{found} where {width} are expected. {advice}")
     return [row.cells[column] for column in columns]
+
+
+def pick_words(row: Row, columns: Sequence[int], width: int, path: PathLike) -> list[str]:
+    """`pick`, for a row from `read_words`."""
+    return pick(row, columns, width, path, "In this format, spaces or tabs part the cells.")
+
+
+def text(cell: str, row: Row, path: PathLike) -> str:
+    """A cell that must have something in it."""
+    if not cell.strip():
+        raise at_line(path, row.line, "a text is empty.")
+    return cell
 
 
 def as_typed(cell: str) -> str:
@@ -115,18 +166,25 @@ def as_typed(cell: str) -> str:
     return cell[1:] if cell.startswith(("'=", "'+", "'-", "'@")) else cell
 
 
+def _value(cell: str) -> float:
+    try:
+        # Python would read 1_0 as ten.
+        return math.nan if "_" in cell else float(cell.replace("−", "-").replace(",", "."))
+    except ValueError:
+        return math.nan
+
+
+def is_number(cell: str) -> bool:
+    return math.isfinite(_value(cell))
+
+
 def number(cell: str, row: Row, path: PathLike) -> float:
     """A finite number, written with a decimal point or a decimal comma."""
-    text = cell.replace("−", "-")
-    if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
+    if re.fullmatch(r"[+−-]?[1-9]\d{0,2},\d{3}", cell):
         raise at_line(
             path, row.line, f"{cell!r} may have a decimal or a thousands comma. Use a point."
         )
-    try:
-        value = float(text.replace(",", "."))
-    except ValueError:
-        value = math.nan
-    if not math.isfinite(value):
+    if not math.isfinite(value := _value(cell)):
         raise at_line(path, row.line, f"{cell!r:.40} is not a number.")
     return value
 
@@ -144,13 +202,36 @@ def read_columns(
             raise InputError(f"{path} needs the columns {', '.join(names)}, and {found}.")
         keys = [column_key(cell) for cell in header.cells]
         columns = [keys.index(name) for name in wanted]
-        return [(row, pick(row, columns, len(keys), path)) for row in rows]
+        return [(row, pick(row, columns, len(keys), path)) for row in without_total(rows, path)]
 
 
 def read_words(path: PathLike, header: str | None = None) -> list[Row]:
     """The rows of a file whose cells are parted by any white space, without a named header."""
-    rows = (Row(line, text.split()) for line, text in enumerate(read_lines(path), 1))
+    lines = read_lines(path, longest=LONGEST_SHORT_LINE)
+    rows = (Row(line, words.split()) for line, words in enumerate(lines, 1))
     return [row for row in rows if row.cells and row.cells[0].lower() != header]
+
+
+def read_records(stream: TextIO, path: PathLike) -> Iterator[tuple[int, Any]]:
+    """The value on each line of JSON Lines, with the line's number."""
+    for line, source in numbered_lines(stream, path):
+        if not source.strip():
+            continue
+        try:
+            record = json.loads(source.removeprefix("\ufeff"))
+        except RecursionError:
+            raise at_line(path, line, "this JSON is nested too deeply.") from None
+        except ValueError as error:
+            cause = getattr(error, "msg", "a number has too many digits")
+            raise not_a_record(path, line, source.lstrip().startswith("["), cause) from error
+        yield line, record
+
+
+def not_a_record(path: PathLike, line: int, is_array: bool, cause: str) -> InputError:
+    advice = " Turn an array into lines with `jq -c '.[]'`." * is_array
+    return at_line(
+        path, line, f"this is not JSON Lines, which has one whole object a line: {cause}.{advice}"
+    )
 
 
 def pair_columns(keys: list[str]) -> list[int] | None:

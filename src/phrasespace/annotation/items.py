@@ -1,7 +1,7 @@
 """The things to be rated: a list, or a table of phrases or of pairs of terms."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from os import PathLike as OsPath
 from pathlib import Path
 
@@ -20,7 +20,7 @@ from phrasespace.tables import (
     read_rows,
 )
 
-Items = Source | Sequence[str]
+Items = Source | Iterable[str]
 
 _TEXT = "items?", "(phrase|compound|expression|mwe)s?", "(term|text|word|sentence)s?"
 _DETAILS = {
@@ -50,7 +50,9 @@ def read_items(source: Items, encoding: str = "utf-8") -> pl.DataFrame:
         table = _from_sheet(Sheet.read(source, _is_header, needs, encoding))
     else:
         table = alike(
-            pl.Series("item", [str(each).strip() for each in source], pl.String)
+            pl.Series(
+                "item", ["" if each is None else str(each).strip() for each in source], pl.String
+            )
         ).to_frame()
         if table.is_empty() or "" in table["item"]:
             raise InputError("The items are an empty list, or one of them is an empty text.")

@@ -3,9 +3,11 @@
 import html
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from fractions import Fraction
 
+from phrasespace.encoder import Texts, as_texts
 from phrasespace.errors import InputError, at_line, check_choice
-from phrasespace.files import PathLike, numbered_lines, open_text
+from phrasespace.files import LONGEST_SHORT_LINE, PathLike, numbered_lines, open_text
 
 SIDES = ("source", "target")
 
@@ -16,7 +18,7 @@ def _entries(
     """The entries with a wanted phrase on one side: that phrase, the other one and their count."""
     seen = False
     with open_text(path, encoding) as stream:
-        for line, text in numbered_lines(stream, path):
+        for line, text in numbered_lines(stream, path, LONGEST_SHORT_LINE):
             fields = text.split("|||")
             if len(fields) < 5:
                 if not text.strip():
@@ -42,7 +44,8 @@ def _joint_count(fields: list[str], path: PathLike, line: int) -> float:
     """Counts are of the target, the source and both. Older tables leave the last to p(t|s)."""
     try:
         scores, counts = ([float(each) for each in fields[at].split()] for at in (2, 4))
-        return counts[2] if len(counts) > 2 else round(scores[2] * counts[1])
+        joint = counts[2] if len(counts) > 2 else round(scores[2] * counts[1])
+        return float(Fraction(joint))  # A fraction cannot be NaN or infinite.
     except (ValueError, IndexError, OverflowError):
         raise at_line(
             path, line, "this needs four or five scores and two or three counts, all numbers."
@@ -51,7 +54,7 @@ def _joint_count(fields: list[str], path: PathLike, line: int) -> float:
 
 def coaligned(
     path: PathLike,
-    terms: Collection[str],
+    terms: Texts,
     *,
     side: str = "target",
     min_count: int = 30,
@@ -65,7 +68,7 @@ def coaligned(
     check_choice("side", side, SIDES)
     ours = SIDES.index(side)
     links: dict[tuple[str, str], float] = defaultdict(float)
-    for term, translation, count in _entries(path, ours, set(terms), encoding):
+    for term, translation, count in _entries(path, ours, set(as_texts(terms)), encoding):
         links[term, translation] += count
     frequent = [link for link, count in links.items() if count >= min_count]
     renderings: dict[str, dict[str, float]] = {link[1]: defaultdict(float) for link in frequent}

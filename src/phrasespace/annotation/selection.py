@@ -1,12 +1,13 @@
 """Choosing what to have rated: pairs of terms as for BiRD, and compounds as in the talk."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
 
 from phrasespace.annotation import moses
 from phrasespace.annotation.nominals import UNTOLD, Nominals
+from phrasespace.encoder import Texts, as_texts
 from phrasespace.errors import InputError, check_range, counted, warn
 from phrasespace.files import PathLike
 from phrasespace.loading import load_space
@@ -65,7 +66,7 @@ def pairs(
     *,
     wordnet: PathLike | None = None,
     phrase_table: PathLike | None = None,
-    terms: Sequence[str] | None = None,
+    terms: Texts | None = None,
     min_count: int = 31,
     synonyms: int = 5,
     side: str = "target",
@@ -86,7 +87,7 @@ def pairs(
     nominals = Nominals(space.index, wordnet)
     targets = _transposed(space, nominals, min_count)
     if terms is not None:
-        given = list(dict.fromkeys(" ".join(term.lower().split()) for term in terms))
+        given = list(dict.fromkeys(" ".join(term.lower().split()) for term in as_texts(terms)))
         turned = dict(targets.select("phrase", "other").rows())
         turned |= {other: phrase for phrase, other in turned.items()}
         rows = zip(given, nominals.patterns(given), map(turned.get, given), strict=True)

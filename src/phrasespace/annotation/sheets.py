@@ -9,7 +9,15 @@ import polars as pl
 
 from phrasespace.errors import InputError, at_line, counted, some
 from phrasespace.files import PathLike, open_text
-from phrasespace.tables import Row, as_typed, column_key, find_header, pick, read_rows
+from phrasespace.tables import (
+    Row,
+    as_typed,
+    column_key,
+    find_header,
+    pick,
+    read_rows,
+    without_total,
+)
 
 Source = PathLike | pl.DataFrame
 
@@ -55,7 +63,8 @@ class Sheet:
             with open_text(source, encoding) as stream:
                 header, below = find_header(read_rows(stream, source), is_header)
                 header = header or next(below, None)
-                sheet = cls(str(source), header.cells if header else [], list(below))
+                rows = without_total(below, source)
+                sheet = cls(str(source), header.cells if header else [], rows)
         if not is_header(sheet.keys):
             found = f"it has {some(map(repr, sheet.header), 8):.200}"
             raise InputError(

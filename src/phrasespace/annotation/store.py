@@ -73,8 +73,9 @@ class Store:
             )
             self._connection.row_factory = sqlite3.Row
             self._prepare(create)
-        except sqlite3.Error as error:
-            raise InputError(f"{path} cannot be opened as a study: {error}.") from error
+        except (sqlite3.Error, OSError) as error:
+            cause = error.__cause__ or error
+            raise InputError(f"{path} cannot be opened as a study: {cause}.") from cause
 
     def _prepare(self, create: bool) -> None:
         with self.transaction() as db:
@@ -99,9 +100,15 @@ class Store:
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._lock, self._connection:
-            self._connection.execute("BEGIN IMMEDIATE")
-            yield self._connection
+        try:
+            with self._lock, self._connection:
+                self._connection.execute("BEGIN IMMEDIATE")
+                yield self._connection
+        except sqlite3.DatabaseError as error:
+            # This is no mistake of an annotator's, so their page keeps the answer to send again.
+            raise OSError(
+                f"{self.path} could not be read or written: {error}. Nothing in it was changed."
+            ) from error
 
     def close(self) -> None:
         with self._lock:

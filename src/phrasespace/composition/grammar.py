@@ -172,7 +172,8 @@ class Grammar(Composed):
                 vectors[row] = self._vector(tree)
         return Embedded(vectors, *skipped_words(trees))
 
-    def from_words(self, phrases: list[str]) -> np.ndarray:
+    def from_words(self, phrases: Texts) -> np.ndarray:
+        phrases = list(as_texts(phrases))
         return np.where(
             self.words.find(phrases).whole[:, None], self.embed(phrases).vectors, np.nan
         )

@@ -9,7 +9,7 @@ import numpy as np
 
 from phrasespace.composition.trees import Node, Parser, Tree
 from phrasespace.corpus.lexicon import Flag
-from phrasespace.encoder import Gaps, PairScorer, batches, unit
+from phrasespace.encoder import Gaps, PairScorer, Texts, as_texts, batches, unit
 from phrasespace.errors import check_choice, check_range
 from phrasespace.vectors.words import WordVectors
 
@@ -17,6 +17,7 @@ Meaning = TypeVar("Meaning")
 
 _ROLE_SAMPLE = 20_000
 _VERB_SAMPLE = 5000
+_TERMS_AT_ONCE = 256
 
 
 class TreeScorer(PairScorer, Generic[Meaning]):
@@ -37,8 +38,8 @@ class TreeScorer(PairScorer, Generic[Meaning]):
     def info(self) -> dict[str, Any]:
         return self.words.info()
 
-    def knows_every_word(self, texts: list[str]) -> np.ndarray:
-        return self.words.find(texts).whole
+    def knows_every_word(self, texts: Texts) -> np.ndarray:
+        return self.words.find(list(as_texts(texts))).whole
 
     def why_unknown(self, text: str, *, advise: bool = True) -> str | None:
         return self.parser.why_unknown(text, advise=advise)
@@ -102,7 +103,8 @@ class ClarkPulman(TreeScorer[np.ndarray]):
     def inner(self, first: np.ndarray, second: np.ndarray) -> float:
         if first.shape[1] != second.shape[1]:
             return np.nan
-        return float(np.einsum("ifd,jfd->ijf", first, second).prod(axis=2).sum())
+        parts = np.array_split(first.transpose(1, 0, 2), len(first) // _TERMS_AT_ONCE + 1, axis=1)
+        return sum(float((part @ second.transpose(1, 2, 0)).prod(axis=0).sum()) for part in parts)
 
 
 Clause = tuple[int, np.ndarray, np.ndarray]

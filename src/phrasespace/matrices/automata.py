@@ -34,6 +34,10 @@ class WeightedAutomaton:
     final: list[float]
     arcs: list[Arc]
 
+    def __post_init__(self) -> None:
+        for name in ("initial", "final", "arcs"):  # Each is read more than once.
+            object.__setattr__(self, name, list(getattr(self, name)))
+
     @classmethod
     def of(cls, model: MatrixModel) -> "WeightedAutomaton":
         arcs = [
@@ -122,7 +126,7 @@ def read_openfst(
     arcs, final = [], {}
 
     def numbered(row: Row, cells: Iterable[str]) -> list[int]:
-        if not all(cell.isdecimal() for cell in cells):
+        if not all(cell.isdecimal() and len(cell) < 20 for cell in cells):
             raise at_line(
                 path, row.line, "a state must be a number, and fields are parted by spaces."
             )

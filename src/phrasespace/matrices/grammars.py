@@ -112,8 +112,13 @@ def from_automaton(
     final: Iterable[Hashable],
 ) -> MatrixGrammar:
     """A finite automaton, deterministic or not. The product counts its accepting paths."""
-    arcs, starts, ends = list(transitions), list(initial), list(final)
-    states = list(dict.fromkeys([*starts, *ends, *(s for a, _, b in arcs for s in (a, b))]))
+    arcs = list(transitions)
+    joined = [state for source, _, target in arcs for state in (source, target)]
+    for each in (initial, final):
+        if isinstance(each, str) and each not in joined:
+            raise InputError(f"{each!r} is not a state of the automaton. Give a list of states.")
+    starts, ends = ([each] if isinstance(each, str) else list(each) for each in (initial, final))
+    states = list(dict.fromkeys([*starts, *ends, *joined]))
     number = {state: row for row, state in enumerate(states)}
     matrices = {symbol: np.zeros((len(states), len(states)), int) for _, symbol, _ in arcs}
     for source, symbol, target in arcs:
@@ -137,9 +142,9 @@ def palindromes(alphabet: Iterable[str]) -> MatrixGrammar:
     return MatrixGrammar(matrices, _is_zero([1, 0, 1, 0], [0, 1, 0, -1]))
 
 
-def equal_runs(symbols: Sequence[str] = "abc") -> MatrixGrammar:
+def equal_runs(symbols: Iterable[str] = "abc") -> MatrixGrammar:
     """aⁿbⁿcⁿ for n > 0, which is not context-free: the regular a⁺b⁺c⁺, with equal counts."""
-    size = len(symbols)
+    size = len(symbols := list(symbols))
     if len(set(symbols)) != size or size == 0:
         raise InputError("The runs need one or more distinct symbols.")
     steps = [(n + stay, symbol, n + 1) for n, symbol in enumerate(symbols) for stay in (0, 1)]

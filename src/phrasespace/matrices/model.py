@@ -109,14 +109,19 @@ class MatrixModel(Encoder):
             self[unknown[0]]
         return known
 
-    def matrix(self, text: str) -> Scaled:
-        values, exponents = products.multiply(self._exactly(text), self.matrices, np.eye(self.size))
+    def _product(self, text: str, start: np.ndarray) -> Scaled:
+        if not isinstance(text, str):
+            raise InputError(f"This takes one text as a string, not a {type(text).__name__}.")
+        values, exponents = products.multiply(self._exactly(text), self.matrices, start)
         return Scaled(values[0], int(exponents[0]))
+
+    def matrix(self, text: str) -> Scaled:
+        return self._product(text, np.eye(self.size))
 
     def vector(self, text: str) -> Scaled:
         """αᵀM."""
-        values, exponents = products.multiply(self._exactly(text), self.matrices, self.alpha[None])
-        return Scaled(values[0, 0], int(exponents[0]))
+        value, exponent = self._product(text, self.alpha[None])
+        return Scaled(value[0], exponent)
 
     def scalar(self, texts: Texts) -> Any:
         """αᵀMβ: a float for a text, and an array for several."""

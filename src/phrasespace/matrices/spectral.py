@@ -9,6 +9,7 @@ from itertools import count, product
 
 import numpy as np
 
+from phrasespace.encoder import as_texts
 from phrasespace.errors import InputError, check_range, counted, warn
 from phrasespace.matrices import symbols
 from phrasespace.matrices.model import MatrixModel
@@ -30,12 +31,12 @@ def learn_automaton(
     """
     check_range("states", states, 1)
     symbols.check_splitting(splitting)
-    pairs = list(scored.items() if isinstance(scored, Mapping) else scored)
-    split, names = symbols.split([text for text, _ in pairs], splitting)
+    texts, scores = symbols.texts_and_scores(scored)
+    split, names = symbols.split(list(as_texts(texts)), splitting)
     given: dict[tuple[int, ...], list[float]] = {}
-    for row, (_, score) in enumerate(pairs):
+    for row, score in enumerate(scores):
         given.setdefault(tuple(split[row].tolist()), []).append(score)
-    values = {string: sum(scores) / len(scores) for string, scores in given.items()}
+    values = {string: sum(each) / len(each) for string, each in given.items()}
     if not np.isfinite(list(values.values())).all():
         raise InputError("Every score must be a finite number.")
     alphabet = sorted(range(len(names)), key=names.__getitem__)

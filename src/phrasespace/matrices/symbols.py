@@ -1,13 +1,14 @@
 """How a matrix model cuts a text into its symbols."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import repeat
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from phrasespace.corpus import tokens
-from phrasespace.errors import check_choice
+from phrasespace.errors import InputError, check_choice
 from phrasespace.ragged import Ragged, offsets_of
 
 # "words" keeps what carries sentiment: n't, marks, hashtags and emoticons.
@@ -41,6 +42,19 @@ def split(texts: Sequence[str], splitting: str) -> tuple[Ragged, pl.Series]:
     if splitting == "words":
         distinct = distinct.str.normalize("NFKC")
     return Ragged(ids.astype(np.int64), offsets_of(lists.list.len().to_numpy())), distinct
+
+
+def texts_and_scores(scored: Iterable[Any]) -> tuple[list[Any], list[Any]]:
+    """The two columns of a dict or of pairs, which are read once."""
+    if isinstance(scored, str):
+        raise InputError(
+            f"Pairs of a text and its score are needed, not the string {scored!r:.40}."
+        )
+    rows = list(scored.items() if isinstance(scored, Mapping) else scored)
+    for number, row in enumerate(rows, 1):
+        if isinstance(row, str) or not hasattr(row, "__len__") or len(row) < 2:
+            raise InputError(f"Row {number} is not a text and its score but {row!r:.40}.")
+    return [row[0] for row in rows], [row[1] for row in rows]
 
 
 class Alphabet:

@@ -1,13 +1,13 @@
 """The results tables of the two sources, with the published figure beside ours."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import polars as pl
 
 from phrasespace.errors import check_choice, check_range
-from phrasespace.files import PathLike
+from phrasespace.files import PathLike, several
 from phrasespace.render import plots
 from phrasespace.reproduce import bird, compounds, sentiment, talk, word_matrices
 from phrasespace.reproduce.recipe import Inputs, Recipe
@@ -39,7 +39,7 @@ def run(
     name: str,
     *,
     space: PathLike | Space | None = None,
-    models: Sequence[Any] = (),
+    models: Iterable[Any] = (),
     data: PathLike | None = None,
     seed: int = 0,
     largest: int = 300,
@@ -54,8 +54,7 @@ def run(
     check_range("size", size, 10_000)
     if plot:
         plots.check_file(plot)
-    others = models if isinstance(models, list | tuple) else [models]
-    table = chosen.run(Inputs(space, others, data, seed, largest, progress, size))
+    table = chosen.run(Inputs(space, several(models), data, seed, largest, progress, size))
     if plot:
         plots.save(chosen.plot(table, chosen.title), plot)
     return table

@@ -1,5 +1,6 @@
 """Scored phrases: reading them, cutting them into words, and setting some aside."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -41,7 +42,7 @@ def read_scored(
     if sentiment.is_tree(first):
         nodes = sentiment.read_sst(path, phrases=True, encoding=encoding)
         return nodes.group_by("phrase", maintain_order=True).agg(pl.mean("gold"))
-    if sentiment.is_scl_opp(first):
+    if sentiment.is_scl_opp(path, encoding):
         return sentiment.read_scl(path, encoding)
     table = own.read_own(path, encoding)
     if "phrase" not in table.columns:
@@ -160,7 +161,7 @@ def as_phrases(
     encoding: str = "utf-8",
 ) -> Phrases:
     """From a file, a table, a dict or pairs. `parse` names a spaCy pipeline to tag the words."""
-    if isinstance(scored, str | Path):
+    if isinstance(scored, str | os.PathLike):
         scored = read_scored(scored, data=data, encoding=encoding)
     tags = None
     if isinstance(scored, pl.DataFrame):
@@ -172,8 +173,7 @@ def as_phrases(
         phrases, scores = scored["phrase"].to_list(), scored[name].to_list()
         tags = scored["tags"].to_list() if "tags" in scored.columns else None
     else:
-        rows = list(scored.items() if isinstance(scored, Mapping) else scored)  # type: ignore[arg-type]
-        phrases, scores = [row[0] for row in rows], [row[1] for row in rows]
+        phrases, scores = symbols.texts_and_scores(scored)
     result = Phrases.of(phrases, scores, tags)
     if parse is None:
         return result

@@ -1,6 +1,7 @@
 """Vectors from another tool's file. Its keys are taken as they are, without lemmas."""
 
 import copy
+import unicodedata
 from functools import cached_property
 from typing import Any
 
@@ -52,7 +53,11 @@ class FileWords(WordVectors):
 
     def _row(self, key: str) -> int:
         row = self._exact.get(key)
-        return self._folded.get(key.lower().replace("’", "'"), NO_ROW) if row is None else row
+        if row is None:
+            key = key.lower().replace("’", "'")
+            row = self._folded.get(key)
+        # An accent may be typed as a character of its own.
+        return self._folded.get(unicodedata.normalize("NFC", key), NO_ROW) if row is None else row
 
     def _rows(self, keys: pl.Series) -> np.ndarray:
         return np.fromiter(map(self._row, keys.to_list()), np.int64, len(keys))

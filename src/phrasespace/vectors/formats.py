@@ -17,11 +17,14 @@ from phrasespace.vectors.subwords import Subwords
 from phrasespace.work import Crew
 
 FORMATS = ("word2vec", "word2vec-binary", "glove")
+MOST_DIMENSIONS = 100_000
 _BLOCK = 1 << 23
 _LONGEST_LINE = 1 << 22
 _ROWS_AT_ONCE = 10_000
 _FASTTEXT_MAGIC = struct.pack("<i", 793712314)
-_HEADER = re.compile(rb"\s*(\d+)[ \t]+(\d+)\s*")
+# A word of fastText's ends in a NUL, and its count and its type follow.
+_FASTTEXT_WORD = re.compile(rb"[^\0]*+\0.{9}", re.DOTALL)
+_HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})\s*")
 
 
 @dataclass
@@ -40,6 +43,7 @@ def read_vectors(path: PathLike) -> VectorFile:
             raise InputError(f"{path} is empty.")
         # fastText's older files have no magic number, and begin with two small integers.
         if start.startswith(_FASTTEXT_MAGIC) or start[2:4] == start[6:8] == b"\0\0":
+            _check_vocabulary(stream, start, path)
             return _read_fasttext(path)
         blank = len(start) - len(start.lstrip())
         first, _, rest = start[blank:].partition(b"\n")
@@ -47,11 +51,10 @@ def read_vectors(path: PathLike) -> VectorFile:
         if b"\r" in first.strip():
             raise at_line(path, line, "its lines end in a bare carriage return. Save it with \\n.")
         if not (header := _HEADER.fullmatch(first)):
-            size = _count_numbers(first, path, line)
+            _check_dimensions(size := _count_numbers(first, path, line), path, line)
             return _checked(_read_text(stream, start, 1, size, "GloVe", path), path)
         rows, size = map(int, header.groups())
-        if not 0 < size < _LONGEST_LINE // 16:
-            raise at_line(path, line, f"vectors cannot have {size:,} dimensions.")
+        _check_dimensions(size, path, line)
         if _is_binary(rest, size):
             found = _read_binary(stream, rest, size, path)
         else:
@@ -65,6 +68,13 @@ def read_vectors(path: PathLike) -> VectorFile:
             f"The file {cause}, or its header is wrong.",
         )
     return _checked(found, path)
+
+
+def _check_dimensions(size: int, path: PathLike, line: int) -> None:
+    if not 0 < size <= MOST_DIMENSIONS:
+        raise at_line(
+            path, line, f"{size:,} dimensions, where the limit is 1 to {MOST_DIMENSIONS:,}."
+        )
 
 
 def _is_number(field: bytes) -> bool:
@@ -186,11 +196,24 @@ def _read_binary(stream: BinaryIO, start: bytes, size: int, path: PathLike) -> V
     return VectorFile("word2vec binary", keys, vectors)
 
 
+def _check_vocabulary(stream: BinaryIO, start: bytes, path: PathLike) -> None:
+    """gensim waits for ever for the end of a word in a fastText file that is cut."""
+    count_at, at = (64, 92) if start.startswith(_FASTTEXT_MAGIC) else (56, 76)
+    left, data = int.from_bytes(start[count_at : count_at + 4], "little"), start
+    while left or at > len(data):
+        if word := _FASTTEXT_WORD.match(data, at):
+            left, at = left - 1, word.end()
+        elif len(data) - at < _LONGEST_LINE and (block := stream.read(_BLOCK)):
+            data, at = data[at:] + block, 0
+        else:
+            raise InputError(f"{path} is not a whole fastText model: it is cut among its words.")
+
+
 def _read_fasttext(path: PathLike) -> VectorFile:
     fasttext = require("gensim.models.fasttext", "gensim")
     try:
         found = fasttext.load_facebook_vectors(str(Path(path).resolve()))
-    except (AssertionError, ValueError, struct.error, NotImplementedError, MemoryError) as error:
+    except Exception as error:  # gensim trusts the file's numbers, and fails in many ways.
         raise InputError(f"{path} is not a whole fastText model; it may be cut: {error}") from error
     subwords = Subwords(found.vectors_ngrams, found.min_n, found.max_n) if found.bucket else None
     return VectorFile("fastText binary", found.index_to_key, found.vectors, subwords)

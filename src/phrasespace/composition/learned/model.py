@@ -7,7 +7,7 @@ import numpy as np
 from phrasespace.composition.composed import Composed
 from phrasespace.composition.functions import fold_pairs
 from phrasespace.composition.learned import forms
-from phrasespace.encoder import unit
+from phrasespace.encoder import Texts, as_texts, unit
 from phrasespace.files import PathLike
 from phrasespace.storage import Folder, writing
 from phrasespace.vectors.file_words import KEPT_FILE, FileWords
@@ -68,15 +68,16 @@ class Learned(Composed):
     def compose_to_judge(self, found: Found) -> np.ndarray:
         return fold_pairs(found, self._unfitted)
 
-    def squared_errors(self, phrases: list[str]) -> np.ndarray:
+    def squared_errors(self, phrases: Texts) -> np.ndarray:
         """The squared distance of each prediction from the phrase's observed unit vector."""
+        phrases = list(as_texts(phrases))
         return ((self.from_words(phrases) - unit(self.observed(phrases))) ** 2).sum(axis=1)
 
-    def literality(self, phrases: list[str]) -> np.ndarray:
+    def literality(self, phrases: Texts) -> np.ndarray:
         """The cosine; or by the error, 1 less half of it, which is the cosine for a unit vector."""
         if self.measure == "error":
             return 1 - self.squared_errors(phrases) / 2
-        return super().literality(phrases)
+        return super().literality(list(as_texts(phrases)))
 
     def save(self, path: PathLike) -> None:
         with writing(path, KIND) as folder:

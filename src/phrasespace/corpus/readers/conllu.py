@@ -6,10 +6,10 @@ from itertools import chain
 from pathlib import Path
 from typing import TextIO
 
-from phrasespace.corpus.readers.pieces import Piece, ReadOptions, Token
+from phrasespace.corpus.readers.pieces import LONGEST_SENTENCE, Piece, ReadOptions, Token, too_long
 from phrasespace.corpus.tags import universal
 from phrasespace.errors import at_line
-from phrasespace.files import numbered_lines
+from phrasespace.files import LONGEST_SHORT_LINE, numbered_lines
 
 _NEW_DOCUMENT = re.compile(r"#\s*newdoc\b(?:\s+id\s*=\s*(.*))?", re.IGNORECASE)
 
@@ -20,7 +20,7 @@ def read(stream: TextIO, path: Path, options: ReadOptions) -> Iterator[Piece]:
     tokens: list[Token] = []
     lines: list[int] = []
     space, range_end, space_after_range = " ", 0, " "
-    for number, line in chain(numbered_lines(stream, path), [(0, "")]):
+    for number, line in chain(numbered_lines(stream, path, LONGEST_SHORT_LINE), [(0, "")]):
         line = line.strip()
         if line.startswith("#"):
             if new := _NEW_DOCUMENT.match(line):
@@ -41,14 +41,16 @@ def read(stream: TextIO, path: Path, options: ReadOptions) -> Iterator[Piece]:
         after = "" if "SpaceAfter=No" in misc else " "
         if re.fullmatch(r"\d+\.\d+", index):  # An empty node is not in the text.
             continue
-        if span := re.fullmatch(r"\d+-(\d+)", index):  # The words of a contraction follow it.
+        if span := re.fullmatch(r"\d+-(\d{1,9})", index):  # The words of a contraction follow it.
             range_end, space_after_range = int(span[1]), after
             continue
         if index != str(len(tokens) + 1):
-            raise at_line(path, number, f"word {len(tokens) + 1} is expected, not {index!r}.")
-        if head != "_" and not head.isdecimal():
-            raise at_line(path, number, f"the head must be a number or _, not {head!r}.")
-        if head == index:
+            raise at_line(path, number, f"word {len(tokens) + 1} is expected, not {index!r:.40}.")
+        if len(tokens) == LONGEST_SENTENCE:
+            raise too_long(path, lines[0])
+        if head != "_" and not (head.isdecimal() and len(head) < 10):
+            raise at_line(path, number, f"the head must be a word's number or _, not {head!r:.40}.")
+        if head.lstrip("0") == index:
             raise at_line(path, number, "this word is its own head, which forms a cycle.")
         if len(tokens) < range_end and re.match(r"n?['’]", form):
             space = ""

@@ -5,10 +5,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from phrasespace.errors import InputError
+from phrasespace.errors import InputError, at_line
 
 PIECE_CHARACTERS = 1_000_000
 LONGEST_RUN = 1_000_000
+# In tokens. A longer stretch with no sentence end is not annotated text.
+LONGEST_SENTENCE = 1_000_000
+_REACH = 20_000
 
 # Text (with its leading space), lemma, tag, universal tag, relation, and the distance to the
 # head, which is 0 for a root. An empty string is a value that the input does not have.
@@ -30,9 +33,25 @@ class ReadOptions:
     columns: str | None = None
 
 
+def too_long(path: object, line: int) -> InputError:
+    return at_line(
+        path, line, f"a sentence of over {LONGEST_SENTENCE:,} tokens, which is the limit."
+    )
+
+
+def _sentence_end(text: str, edge: int) -> int:
+    """The end of a line or sentence shortly before the edge, or else the edge."""
+    found = max(text.rfind(end, max(edge - _REACH, 0), edge) for end in ("\n", ". ", "! ", "? "))
+    before = text[: found + 1].rstrip()
+    return len(before) if before and not before.endswith("-") else edge
+
+
 def cut_at_spaces(blocks: Iterable[str], source: object) -> Iterator[str]:
-    """The same text, cut only just before a run of white space, so that no word is split."""
-    rest = ""
+    """The same text, cut only just before a run of white space, so that no word is split.
+
+    A parser sees each part alone, so a cut falls between sentences where it can.
+    """
+    held = rest = ""
     for block in blocks:
         text = rest + block
         tail = re.match(r"\S*\s*", text[::-1])
@@ -47,8 +66,11 @@ def cut_at_spaces(blocks: Iterable[str], source: object) -> Iterator[str]:
         if len(rest) > 2 * LONGEST_RUN:  # A long run of white space means no more than a short one.
             rest = "\n" * min(rest.count("\n"), 2) + " " + rest.lstrip()
         if edge:
-            yield text[:edge]
-    yield rest
+            if held:
+                yield held
+            end = _sentence_end(text, edge)
+            held, rest = text[:end], text[end:edge] + rest
+    yield held + rest
 
 
 def document(name: str, text: str, source: object) -> Iterator[Piece]:

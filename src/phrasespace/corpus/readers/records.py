@@ -1,14 +1,13 @@
 """JSON Lines and CSV: a document a record, with its text in one field."""
 
-import json
+import reprlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO
 
 from phrasespace.corpus.readers.pieces import Piece, ReadOptions, document
 from phrasespace.errors import InputError, at_line, counted, some, warn
-from phrasespace.files import numbered_lines
-from phrasespace.tables import column_key, find_header, pick, read_rows
+from phrasespace.tables import column_key, find_header, not_a_record, pick, read_records, read_rows
 
 _TEXT_NAMES = ("text", "content", "body", "sentence")
 _ID_NAMES = ("id", "docid", "documentid", "url", "title")
@@ -40,20 +39,11 @@ def _report_empty(path: Path, lines: list[int]) -> None:
 def read_json_lines(stream: TextIO, path: Path, options: ReadOptions) -> Iterator[Piece]:
     names, empty = _text_names(options), []
     fields: list[str] | None = None
-    for line, source in numbered_lines(stream, path):
-        if not source.strip():
-            continue
-        try:
-            record = json.loads(source.removeprefix("\ufeff"))
-        except (ValueError, RecursionError) as error:
-            cause = getattr(error, "msg", "it is nested too deeply")
-            raise at_line(
-                path, line, f"this is not JSON Lines, which has one whole object a line: {cause}."
-            ) from error
+    for line, record in read_records(stream, path):
         if isinstance(record, str):
             record = {names[0]: record}
         if not isinstance(record, dict):
-            raise at_line(path, line, "JSON Lines has one object a line, and this is no object.")
+            raise not_a_record(path, line, isinstance(record, list), "this is no object")
         if list(record) != fields:
             fields = list(record)
             keys = [column_key(field) for field in fields]
@@ -62,7 +52,9 @@ def read_json_lines(stream: TextIO, path: Path, options: ReadOptions) -> Iterato
             raise _no_text(path, line, fields, options)
         text = record[fields[text_at]]
         if not isinstance(text, str | None):
-            raise at_line(path, line, f"{fields[text_at]!r} is not text but {str(text)[:40]}.")
+            raise at_line(
+                path, line, f"{fields[text_at]!r} is not text but {reprlib.repr(text):.40}."
+            )
         name = None if id_at is None else record[fields[id_at]]
         if text and not text.isspace():
             yield from document(str(line if name is None else name), text, path)

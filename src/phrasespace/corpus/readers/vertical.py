@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TextIO
 
 from phrasespace.corpus.readers.conllu import tree_fault
-from phrasespace.corpus.readers.pieces import Piece, ReadOptions, Token
+from phrasespace.corpus.readers.pieces import LONGEST_SENTENCE, Piece, ReadOptions, Token, too_long
 from phrasespace.corpus.tags import universal
 from phrasespace.errors import InputError, at_line, check_choice, counted, some, warn
-from phrasespace.files import numbered_lines
+from phrasespace.files import LONGEST_SHORT_LINE, numbered_lines
 
 COLUMNS = ("word", "lemma", "lempos", "tag", "index", "head", "relation", "_")
 
@@ -22,14 +22,19 @@ _SENTENCES = frozenset("s sentence sent".split())
 _INLINE = frozenset("g font hi i b u em span a ne name phr term mw w gap pb lb".split())
 _NO_LEMMA = frozenset(["-", "_", "<unknown>", "@card@", "@ord@", "[number]"])
 _CLINGS = re.compile(r"[,.;:!?)\]%]+$|n?['’]\w+$")
-# A stretch of this many tokens with no sentence end is not annotated text.
-_LONGEST_SENTENCE = 1_000_000
+# Later columns are read only where --columns names them.
+_GUESSED_COLUMNS = 100
 
 
 def read(stream: TextIO, path: Path, options: ReadOptions) -> Iterator[Piece]:
-    lines = ((n, text) for n, line in numbered_lines(stream, path) if (text := line.strip(" ")))
+    numbered = numbered_lines(stream, path, LONGEST_SHORT_LINE)
+    lines = ((n, text) for n, line in numbered if (text := line.strip(" ")))
     sample = list(islice(lines, 5000))
-    rows = [text.split("\t") for _, text in sample if not _STRUCTURE.fullmatch(text.rstrip())]
+    rows = [
+        text.split("\t", _GUESSED_COLUMNS)[:_GUESSED_COLUMNS]
+        for _, text in sample
+        if not _STRUCTURE.fullmatch(text.rstrip())
+    ]
     columns = _named_columns(options.columns) if options.columns else _guess_columns(rows)
     has_glue = any(text == "<g/>" for _, text in sample)
     documents, broken = 0, []
@@ -66,8 +71,8 @@ def read(stream: TextIO, path: Path, options: ReadOptions) -> Iterator[Piece]:
         glued = glued or (not has_glue and bool(_CLINGS.match(fields["word"])))
         if not tokens:
             first_line = number
-        elif len(tokens) > _LONGEST_SENTENCE:
-            raise at_line(path, first_line, f"a sentence of over {_LONGEST_SENTENCE:,} tokens.")
+        elif len(tokens) == LONGEST_SENTENCE:
+            raise too_long(path, first_line)
         try:
             tokens.append(_token(fields, "" if glued else " ", len(tokens) + 1))
         except ValueError as error:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from phrasespace.tables import number, read_columns
+from phrasespace.tables import number, read_columns, text
 
 
 def read_best_worst(path: Path) -> pl.DataFrame:
@@ -17,7 +17,7 @@ def read_best_worst(path: Path) -> pl.DataFrame:
 def read_item_scores(path: Path) -> pl.DataFrame:
     """Ruddit's published scores: item and gold."""
     rows = read_columns(path, ["comment_id", "offensiveness_score"])
-    scores = [(item, number(score, row, path)) for row, (item, score) in rows]
+    scores = [(text(item, row, path), number(score, row, path)) for row, (item, score) in rows]
     return pl.DataFrame(scores, {"item": pl.String, "gold": pl.Float64}, orient="row")
 
 

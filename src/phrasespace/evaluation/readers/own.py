@@ -16,6 +16,8 @@ from phrasespace.tables import (
     pair_columns,
     pick,
     read_rows,
+    text,
+    without_total,
 )
 
 _SCORE = re.compile(
@@ -41,7 +43,8 @@ def read_own(path: Path, encoding: str = "utf-8") -> pl.DataFrame:
     """text_1, text_2 and gold, or phrase and gold; and `subset`, where a column gives one."""
     with open_text(path, encoding) as stream:
         header, below = find_header(read_rows(stream, path), lambda keys: bool(_columns(keys)))
-        rows = [row for row in below if not (row.cells[0] + " ").startswith("# ")]
+        rated = (row for row in below if not (row.cells[0] + " ").startswith("# "))
+        rows = without_total(rated, path)
     if not rows:
         raise InputError(f"{path} has no rated rows.")
     subset = None
@@ -57,10 +60,9 @@ def read_own(path: Path, encoding: str = "utf-8") -> pl.DataFrame:
     values = []
     for row in rows:
         *texts, score = pick(row, columns, width, path)
-        if not all(texts):
-            raise at_line(path, row.line, "a text is empty.")
+        texts = [as_typed(text(each, row, path)) for each in texts]
         group = [] if subset is None else pick(row, [subset], width, path)
-        values.append((*map(as_typed, texts), number(score, row, path), *group))
+        values.append((*texts, number(score, row, path), *group))
     schema = dict.fromkeys(names, pl.String) | {"gold": pl.Float64}
     return pl.DataFrame(
         values, schema | ({} if subset is None else {"subset": pl.String}), orient="row"

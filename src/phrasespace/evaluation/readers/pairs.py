@@ -1,21 +1,30 @@
 """Readers for rated pairs. Each gives text_1, text_2 and gold, where higher is more alike."""
 
-import json
 from itertools import zip_longest
 from pathlib import Path
 
 import polars as pl
 
 from phrasespace.errors import InputError, at_line
-from phrasespace.files import numbered_lines, open_text, read_lines
-from phrasespace.tables import Row, number, pick, read_columns, read_words
+from phrasespace.files import open_text, read_lines
+from phrasespace.tables import (
+    Row,
+    number,
+    pick,
+    pick_words,
+    read_columns,
+    read_records,
+    read_words,
+    text,
+)
 
 SCHEMA = {"text_1": pl.String, "text_2": pl.String, "gold": pl.Float64}
+SNLI_LABELS = ["entailment", "neutral", "contradiction"]
 
 
 def _named(path: Path, first: str, second: str, gold: str, *more: str) -> pl.DataFrame:
     rows = [
-        (a, b, number(score, row, path), *rest)
+        (text(a, row, path), text(b, row, path), number(score, row, path), *rest)
         for row, (a, b, score, *rest) in read_columns(path, [first, second, gold, *more])
     ]
     return pl.DataFrame(rows, SCHEMA | dict.fromkeys(more, pl.String), orient="row")
@@ -52,7 +61,7 @@ def read_mitchell_lapata(path: Path, kind: str) -> pl.DataFrame:
     """One kind of phrase: compoundnouns, adjectivenouns or verbobjects. Ratings are 1 to 7."""
     ratings = []
     for row in read_words(path, header="participant"):
-        found, *words, rating = pick(row, [1, 3, 4, 5, 6, 7], 8, path)
+        found, *words, rating = pick_words(row, [1, 3, 4, 5, 6, 7], 8, path)
         if found == kind:
             order = -1 if kind == "verbobjects" else 1  # The file has the object before its verb.
             first, second = (" ".join(phrase[::order]) for phrase in (words[:2], words[2:]))
@@ -64,7 +73,7 @@ def read_gs2011(path: Path) -> pl.DataFrame:
     """Subject, verb and object, against the same with the landmark verb. Ratings are 1 to 7."""
     ratings = []
     for row in read_words(path, header="participant"):
-        verb, subject, target, landmark, rating, _ = pick(row, range(1, 7), 7, path)
+        verb, subject, target, landmark, rating, _ = pick_words(row, range(1, 7), 7, path)
         first, second = (f"{subject} {each} {target}" for each in (verb, landmark))
         ratings.append((first, second, number(rating, row, path)))
     return _averaged(ratings).with_columns(shape=pl.lit("subject verb object"))
@@ -84,7 +93,8 @@ def read_sts(folder: Path) -> pl.DataFrame:
                 raise at_line(short, line, "this file ends before its partner does, so it is cut.")
             if score.strip():
                 row = Row(line, pair.split("\t"))
-                texts = pick(row, [0, 1], max(len(row.cells), 2), path)
+                cells = pick(row, [0, 1], max(len(row.cells), 2), path, "A tab parts the texts.")
+                texts = (text(cell, row, path) for cell in cells)
                 rows.append((*texts, number(score.strip(), row, gold), year, subset))
     return pl.DataFrame(rows, SCHEMA | {"year": pl.String, "subset": pl.String}, orient="row")
 
@@ -100,14 +110,19 @@ def read_snli(path: Path) -> pl.DataFrame:
     ]
     rows = []
     with open_text(path) as stream:
-        for line, text in numbered_lines(stream, path):
-            if text.strip():
-                try:
-                    first, second, label, *parses = map(json.loads(text).__getitem__, fields)
-                except (ValueError, LookupError, TypeError, AttributeError) as error:
-                    raise at_line(path, line, f"this is not an SNLI record: {error}") from error
-                if label != "-":
-                    rows.append((first, second, float(label == "entailment"), label, *parses, line))
+        for line, record in read_records(stream, path):
+            for name in fields:
+                if not isinstance(record, dict) or not isinstance(record.get(name), str):
+                    raise at_line(path, line, f"this is not an SNLI record: it has no text {name}.")
+            # JSON can hold half of a surrogate pair, which is no character.
+            first, second, label, *parses = (
+                record[name].encode(errors="replace").decode() for name in fields
+            )
+            if label in SNLI_LABELS:
+                rows.append((first, second, float(label == "entailment"), label, *parses, line))
+            elif label != "-":
+                known = ", ".join(SNLI_LABELS)
+                raise at_line(path, line, f"unknown label {label!r:.40}. SNLI has {known} and -.")
     more = dict.fromkeys(["label", "parse_1", "parse_2"], pl.String) | {"line": pl.Int64}
     return pl.DataFrame(rows, SCHEMA | more, orient="row")
 
@@ -120,8 +135,8 @@ def read_turney(*paths: Path) -> pl.DataFrame:
         if len(lines) % 9:
             raise InputError(f"{path} has {len(lines):,} lines, not nine a question, so it is cut.")
         for start in range(0, len(lines), 9):
-            stem = [pick(row, [0, 1], 2, path)[0] for row in lines[start : start + 2]]
-            choices = [pick(row, [0], 1, path)[0] for row in lines[start + 2 : start + 9]]
+            stem = [pick_words(row, [0, 1], 2, path)[0] for row in lines[start : start + 2]]
+            choices = [pick_words(row, [0], 1, path)[0] for row in lines[start + 2 : start + 9]]
             question = len(rows) // 7
             rows += [(" ".join(stem), c, float(n == 0), question) for n, c in enumerate(choices)]
     return pl.DataFrame(rows, SCHEMA | {"question": pl.Int64}, orient="row")

@@ -6,11 +6,13 @@ from pathlib import Path
 
 import polars as pl
 
-from phrasespace.errors import at_line, counted, some, warn
-from phrasespace.files import numbered_lines, open_bytes, open_text
-from phrasespace.tables import number, pick, read_rows
+from phrasespace.errors import InputError, at_line, counted, some, warn
+from phrasespace.files import LONGEST_SHORT_LINE, numbered_lines, open_bytes, open_text
+from phrasespace.tables import is_number, number, pick, read_rows, text, without_total
 
 SCHEMA = {"phrase": pl.String, "gold": pl.Float64}
+# Every node is a phrase, so a tree gives up to its length times its depth in text.
+DEEPEST_TREE = 500
 
 _ESCAPES = {"-LRB-": "(", "-RRB-": ")", "\\/": "/", "\\*": "*"}
 _ESCAPED = re.compile("|".join(map(re.escape, _ESCAPES)))
@@ -27,21 +29,28 @@ def is_tree(line: str) -> bool:
     return bool(re.fullmatch(r"\(\d+ [^\t]*\)", line.strip()) or re.match(r"\(\d+ \(\d+ ", line))
 
 
-def is_scl_opp(line: str) -> bool:
-    """A term, its score, its tags and its frequency."""
-    return bool(re.fullmatch(r"[^\t]+\t-?[\d.]+\t\S+\t\d+", line.strip()))
+def is_scl_opp(path: Path, encoding: str = "utf-8") -> bool:
+    """Whether the first row is a term, its score, its tags and its frequency."""
+    with open_text(path, encoding) as stream:
+        cells = next((row.cells for row in read_rows(stream, path)), [])
+    numbers = [is_number(cell) for cell in cells[1:4]]
+    return numbers == [True, False, True] and not any(cells[4:])
 
 
 def read_sst(path: Path, *, phrases: bool = False, encoding: str = "utf-8") -> pl.DataFrame:
     """The sentences of a file of trees, or with `phrases`, every node of every tree."""
     rows = []
     with open_text(path, encoding) as stream:
-        for line, text in numbered_lines(stream, path):
-            if text.strip():
-                nodes = list(_nodes(text, path, line))
+        for line, tree in numbered_lines(stream, path, LONGEST_SHORT_LINE):
+            if tree.strip():
+                nodes = list(_nodes(tree, path, line))
                 kept = nodes if phrases else nodes[-1:]
                 rows += [(" ".join(words[start:stop]), gold) for words, start, stop, gold in kept]
     return pl.DataFrame(rows, SCHEMA, orient="row")
+
+
+def too_deep(path: Path, line: int) -> InputError:
+    return at_line(path, line, f"a tree of over {DEEPEST_TREE} levels, which is the limit.")
 
 
 def _nodes(tree: str, path: Path, line: int) -> Iterator[tuple[list[str], int, int, float]]:
@@ -56,6 +65,8 @@ def _nodes(tree: str, path: Path, line: int) -> Iterator[tuple[list[str], int, i
             raise at_line(path, line, "there is text outside the tree's brackets.")
         if token[0] == "(":
             open_nodes.append((len(words), _SST_LABELS[token[1:]]))
+            if len(open_nodes) > DEEPEST_TREE:
+                raise too_deep(path, line)
         elif token != ")":
             words.append(_ESCAPED.sub(lambda found: _ESCAPES[found[0]], token))
         else:
@@ -70,10 +81,12 @@ def _nodes(tree: str, path: Path, line: int) -> Iterator[tuple[list[str], int, i
 def read_scl(path: Path, encoding: str = "utf-8") -> pl.DataFrame:
     """SCL-NMA, or SCL-OPP with its `tags`. A term may start with #, and is no comment."""
     with open_text(path, encoding) as stream:
-        rows = list(read_rows(stream, path))
-    width = 4 if rows and len(rows[0].cells) > 2 else 2
+        rows = without_total(read_rows(stream, path), path)
+    width = 4 if rows and any(rows[0].cells[2:]) else 2
     cells = [(row, pick(row, range(width), width, path)) for row in rows]
-    scored = [(each[0], number(each[1], row, path), *each[2:3]) for row, each in cells]
+    scored = [
+        (text(each[0], row, path), number(each[1], row, path), *each[2:3]) for row, each in cells
+    ]
     return pl.DataFrame(scored, SCHEMA | ({"tags": pl.String} if width == 4 else {}), orient="row")
 
 
@@ -87,15 +100,15 @@ def read_mpqa(folder: Path) -> pl.DataFrame:
         with open_bytes(folder / "docs" / path.parent.relative_to(folder / "man_anns")) as stream:
             document = stream.read()
         with open_text(path, "latin-1") as annotations:
-            for line, text in numbered_lines(annotations, path):
-                cells = text.split(None, 4)
-                if text.startswith("#") or len(cells) < 4 or cells[3] not in _INTENSITY_OF:
+            for line, entry in numbered_lines(annotations, path, LONGEST_SHORT_LINE):
+                cells = entry.split(None, 4)
+                if entry.startswith("#") or len(cells) < 4 or cells[3] not in _INTENSITY_OF:
                     continue
-                span = re.fullmatch(r"(\d+),(\d+)", cells[1])
+                span = re.fullmatch(r"(\d{1,12}),(\d{1,12})", cells[1])
                 if not span or int(span[2]) > len(document):
-                    raise at_line(path, line, f"the span {cells[1]!r} is not in its document.")
+                    raise at_line(path, line, f"the span {cells[1]!r:.40} is not in its document.")
                 phrase = document[int(span[1]) : int(span[2])].decode(errors="replace").split()
-                values = dict(re.findall(r'([\w-]+)="([^"]*)"', "".join(cells[4:])))
+                values = dict(re.findall(r'(?<![\w-])([\w-]+)="([^"]*)"', "".join(cells[4:])))
                 intensity, polarity = values.get(_INTENSITY_OF[cells[3]]), values.get("polarity")
                 if phrase and intensity in _INTENSITIES and polarity in _POLARITIES:
                     rows.append((" ".join(phrase), _POLARITIES[polarity] * _INTENSITIES[intensity]))

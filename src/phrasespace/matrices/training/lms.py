@@ -12,9 +12,11 @@ import polars as pl
 import torch
 from torch import nn
 
-from phrasespace.errors import InputError
+from phrasespace.errors import InputError, at_line
 from phrasespace.evaluation.datasets import data_folder
+from phrasespace.evaluation.readers.pairs import SNLI_LABELS as LABELS
 from phrasespace.evaluation.readers.pairs import read_snli
+from phrasespace.evaluation.readers.sentiment import DEEPEST_TREE, too_deep
 from phrasespace.files import PathLike
 from phrasespace.matrices.training.descent import descend, seeded, split_rows
 from phrasespace.matrices.training.methods import KIND, save_matrices
@@ -23,7 +25,6 @@ from phrasespace.storage import check_target
 from phrasespace.vectors.space_words import SpaceWords
 from phrasespace.work import Crew
 
-LABELS = ["entailment", "neutral", "contradiction"]
 FEWEST_PAIRS = 20
 _HIDDEN = 512
 
@@ -141,13 +142,12 @@ def _read_pairs(path: Path) -> tuple[list[list[Tree]], torch.Tensor]:
     if len(table) < FEWEST_PAIRS:
         raise InputError(f"{path} has {len(table)} labelled pairs, and lms needs {FEWEST_PAIRS}.")
     pairs = []
-    for line, label, *parses in table.select("line", "label", "parse_1", "parse_2").rows():
+    for line, *parses in table.select("line", "parse_1", "parse_2").rows():
         pairs.append([tree for parse in parses if parse and (tree := read_tree(parse))])
-        if label not in LABELS or len(pairs[-1]) < 2:
-            fault = (
-                "a parse is not a binary tree" if label in LABELS else f"unknown label {label!r}"
-            )
-            raise InputError(f"{path}, line {line}: {fault}.")
+        if len(pairs[-1]) < 2:
+            raise at_line(path, line, "a parse is not a binary tree.")
+        if any(tree.joins[:, 2].max(initial=0) >= DEEPEST_TREE for tree in pairs[-1]):
+            raise too_deep(path, line)
     return pairs, torch.tensor(table["label"].cast(pl.Enum(LABELS)).to_physical().to_list())
 
 
