@@ -60,11 +60,11 @@ def test_a_parser_is_given_every_word_and_whole_sentences(build, write, monkeypa
     parser.to_disk(tmp_path / "parser")
     monkeypatch.setattr(plain, "PIECE_CHARACTERS", 101)
     files = [write("b.txt", "Cut the red tape. " * 99 + "Cut the red tape")]
-    # Its last word makes this line longer than spaCy takes.
-    files.append(write("a.jsonl", json.dumps({"text": f"{LINE}{' ' * parser.max_length}end"})))
+    too_long = f"{'x' * 199} " * (parser.max_length // 200) + LINE
+    files.append(write("a.jsonl", json.dumps({"text": too_long})))
     space = build(files, parse=str(tmp_path / "parser"), vector_size=2, min_count=5, workers=1)
     assert (space.count("zebra"), space.count("cut the red tape")) == (1, 100)
-    assert space.info()["corpus"]["words"] == len(WORDS) + 1 + 400
+    assert space.info()["corpus"]["words"] == len(too_long.split()) + 400
 
 
 def test_lists_tables_and_trees(write):
