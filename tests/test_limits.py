@@ -9,7 +9,9 @@ import sys
 import pytest
 
 from phrasespace import files, tables
-from phrasespace.corpus.readers import pieces
+from phrasespace.corpus.readers import conllu, pieces
+from phrasespace.corpus.sentences import read_trees
+from phrasespace.errors import InputError
 from phrasespace.evaluation.readers.sentiment import DEEPEST_TREE
 from phrasespace.vectors.formats import MOST_DIMENSIONS
 
@@ -97,6 +99,7 @@ CASES = {
     "vectors-widest.txt": (lambda: "a" + " 1" * MOST_DIMENSIONS, f"read {MOST_DIMENSIONS}"),
     "vectors-wider.txt": (lambda: "a" + " 1" * (MOST_DIMENSIONS + 1), DIMENSIONS),
     "vectors-promised.txt": (lambda: f"{10**15} 2\na 1 2\n", "the header promises"),
+    "automaton-line.gz": (lambda: endless("0 "), SHORT_LINE),
     "automaton-states.txt": (
         lambda: "".join(f"{n} {n + 1} a\n" for n in range(50_000)),
         "50,001 states",
@@ -122,3 +125,24 @@ def outcomes(tmp_path_factory):
 @pytest.mark.parametrize("name", CASES)
 def test_input_within_a_limit_is_read_and_past_it_refused(outcomes, name):
     assert CASES[name][1] in outcomes[name]
+
+
+def test_a_conllu_sentence_has_the_vertical_limit(write, monkeypatch):
+    monkeypatch.setattr(conllu, "LONGEST_SENTENCE", 5)
+    assert read_trees(write("a.conllu", chain(5))) == ["a a a a a"]
+    with pytest.raises(InputError, match="line 1: a sentence of over"):
+        read_trees(write("a.conllu", chain(6)))
+
+
+def test_an_inference_pair_has_the_limit_on_trees(write):
+    lms = pytest.importorskip("phrasespace.matrices.training.lms")
+
+    def pairs(levels):
+        fields = [f"sentence{n}{end}" for n in (1, 2) for end in ("", "_binary_parse")]
+        record = dict.fromkeys(fields, "( a " * (levels - 1) + "b" + " )" * (levels - 1))
+        line = json.dumps(record | {"gold_label": "neutral"})
+        return lms._read_pairs(write("a.jsonl", f"{line}\n" * lms.FEWEST_PAIRS))[0]
+
+    assert len(pairs(DEEPEST_TREE)[0][0].leaves) == DEEPEST_TREE
+    with pytest.raises(InputError, match=f"line 1: a tree of over {DEEPEST_TREE} levels"):
+        pairs(DEEPEST_TREE + 1)

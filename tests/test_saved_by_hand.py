@@ -56,6 +56,11 @@ def test_a_decimal_comma_is_no_separator(write, text):
     assert read_scored(write("a.csv", text)).rows() == [("good", 0.5), ("bad", -0.25)]
 
 
+def test_a_semicolon_is_text_in_a_single_column(write):
+    path = write("a.csv", 'phrase\nwin; lose\n"3,5 stars"\n')
+    assert read_items(path)["item"].to_list() == ["win; lose", "3,5 stars"]
+
+
 def test_judgements_may_be_written_as_decimals(write):
     assert compounds.read_farahmand(write("a.csv", "a b,1.0,0.0,0,0\n")).rows() == [("a b", 0.75)]
 

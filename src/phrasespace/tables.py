@@ -64,9 +64,6 @@ def read_rows(stream: TextIO, path: PathLike) -> Iterator[Row]:
     else:
         usual = "," if content_suffix(Path(path)) == ".csv" else "\t"
         separators = usual + SEPARATORS.replace(usual, "")
-        # In "good;0,5" two separators fit, and a comma that is always between digits gives way.
-        if not any(_NO_DECIMAL_COMMA.search(line) for line in sample):
-            separators = separators.replace(",", "") + ","
     # Most tab-separated files have no quoting, and a quote in them is just text.
     dialects = [(each, True) for each in separators if each != "\t" or _has_quoted_cell(sample)]
     dialects += [("\t", False)] * ("\t" in separators)
@@ -98,8 +95,11 @@ def _parse(lines: Iterable[str], separator: str, quoted: bool, path: PathLike) -
         raise at_line(path, line, f"a quoted cell is not closed properly ({error}).") from error
 
 
-def _fit(sample: list[str], separator: str, quoted: bool) -> tuple[float, bool]:
-    """The share of rows that agree on a width above one. A tab wins a tie: prose has none."""
+def _fit(sample: list[str], separator: str, quoted: bool) -> tuple[float, int]:
+    """The share of rows that agree on a width above one, and a rank for ties.
+
+    A tab wins a tie: prose has none. A comma loses if it is always between digits, as in good;0,5.
+    """
     widths: Counter[int] = Counter()
     try:
         for row in _parse(sample, separator, quoted, ""):
@@ -108,7 +108,8 @@ def _fit(sample: list[str], separator: str, quoted: bool) -> tuple[float, bool]:
         widths[1] += 1  # The sample may end inside a quoted cell; the rows before it still count.
     agreeing = max((rows for width, rows in widths.items() if width > 1), default=0)
     share = agreeing / widths.total() if agreeing >= max(widths[1], 1) else 0
-    return share, separator == "\t" and share > 0
+    decimal = separator == "," and not any(map(_NO_DECIMAL_COMMA.search, sample))
+    return share, (separator == "\t") - decimal if share else 0
 
 
 def find_header(
