@@ -5,8 +5,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+import polars as pl
 import pytest
 
+from phrasespace.annotation import questions, ratings
 from phrasespace.corpus.readers.pieces import ReadOptions
 from phrasespace.corpus.sources import Sources
 from phrasespace.evaluation.readers.pairs import read_sts
@@ -34,6 +37,15 @@ def test_trainers_and_scorers_give_the_same_bytes(tmp_path):
     ]
     assert [run.wait() for run in runs] == [0, 0]
     assert differing(tmp_path / "a", tmp_path / "b") == []
+
+
+def test_agreement_and_example_lines_repeat_exactly(space):
+    random = np.random.default_rng(0)
+    rows = [(f"r{r}", f"p{n}", random.integers(6)) for r in range(20) for n in range(20)]
+    table = pl.DataFrame(rows, ["annotator", "item", "rating"], orient="row")
+    figures = (ratings.aggregate(table, min_agreement=-1).agreement for _ in range(5))
+    assert len({each.write_csv() for each in figures}) == 1
+    assert len({str(questions._examples(space, "falcon glue", 5)) for _ in range(5)}) == 1
 
 
 def test_commands_take_accents_in_an_ascii_locale(command, write, tmp_path):

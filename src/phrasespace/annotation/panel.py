@@ -113,7 +113,8 @@ def _figures(ratings: pl.DataFrame, scale: str) -> pl.DataFrame:
         "deviation": shared.group_by(_QUESTION).agg(_RATING.std())["rating"].mean(),
     }
     counts = {"scale": scale, "raters": ratings["annotator"].n_unique(), "ratings": len(ratings)}
-    return pl.DataFrame([counts | figures]).cast(dict.fromkeys(figures, pl.Float64))
+    # Polars sums groups in the order that its threads finish, which changes the last digits.
+    return pl.DataFrame([counts | figures]).with_columns(pl.col(*figures).cast(pl.Float64).round(9))
 
 
 def _alpha(shared: pl.DataFrame) -> float | None:

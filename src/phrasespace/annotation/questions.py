@@ -103,7 +103,8 @@ def gold_phrases(items: pl.DataFrame) -> list[Question]:
 def _examples(space: "Space", phrase: str, count: int) -> list[list[str]]:
     if not (count and space.count(phrase)):
         return []
-    drawn = space.concordance(phrase, sample=4 * count, width=16).unique(["left", "right"])
+    drawn = space.concordance(phrase, sample=4 * count, width=16)
+    drawn = drawn.unique(["left", "right"], keep="first", maintain_order=True)
     lines = drawn.sort("source", "left", "right").sample(fraction=1, shuffle=True, seed=0)
     # Lines from one document tend to share a sense, so each document's first line goes first.
     lines = lines.sort(pl.int_range(pl.len()).over("source"), maintain_order=True)
