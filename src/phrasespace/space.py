@@ -257,5 +257,5 @@ class Space(SpaceEncoder):
         table = pl.DataFrame({"context": contexts, "weight": row.data.astype(float)})
         return table.sort("weight", "context", descending=[True, False])
 
-    def literality(self, phrases: list[str]) -> np.ndarray:
+    def literality(self, phrases: Texts) -> np.ndarray:
         return self.idioms(phrases)["score"].to_numpy()

@@ -19,6 +19,9 @@ for _module in "spaces words models training sentiment automata studies pairs bw
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() == "ascii" and not sys.flags.utf8_mode:
+        # Accents in arguments and in file names would reach the libraries as broken text.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     # Collecting garbage among freshly imported modules, and again at exit, only delays a query.
     gc.set_threshold(200_000)
     for stream in (sys.stdout, sys.stderr):

@@ -55,8 +55,8 @@ class Composed(Encoder):
         vectors[~vectors.any(axis=1)] = np.nan
         return Embedded(vectors, found.skipped_rows[skipped], found.skipped_words.filter(skipped))
 
-    def from_words(self, phrases: list[str]) -> np.ndarray:
-        found = self.words.find(phrases)
+    def from_words(self, phrases: Texts) -> np.ndarray:
+        found = self.words.find(list(as_texts(phrases)))
         vectors = self.compose_to_judge(found).astype(np.float32, copy=False)
         vectors[~found.whole | ~vectors.any(axis=1)] = np.nan
         return vectors
@@ -80,8 +80,8 @@ class Composed(Encoder):
     def phrase_entries(self) -> list[str]:
         return self.words.phrase_entries()
 
-    def frequencies(self, terms: list[str]) -> np.ndarray | None:
-        return self.words.frequencies(terms)
+    def frequencies(self, terms: Texts) -> np.ndarray | None:
+        return self.words.frequencies(list(as_texts(terms)))
 
     def ignoring_case(self) -> "Composed":
         other = copy.copy(self)

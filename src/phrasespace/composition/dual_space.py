@@ -7,7 +7,7 @@ import numpy as np
 
 from phrasespace.composition.composed import why_no_words
 from phrasespace.composition.tensor import find_pairs
-from phrasespace.encoder import Gaps, PairScorer, batches
+from phrasespace.encoder import Gaps, PairScorer, Texts, as_texts, batches
 from phrasespace.errors import InputError
 from phrasespace.ragged import Ragged
 from phrasespace.vectors.dual_space import DomainModel, FunctionModel
@@ -40,8 +40,8 @@ class DualSpace(PairScorer):
     def info(self) -> dict[str, Any]:
         return self.words.info()
 
-    def knows_every_word(self, texts: list[str]) -> np.ndarray:
-        return self.words.find(texts).whole
+    def knows_every_word(self, texts: Texts) -> np.ndarray:
+        return self.words.find(list(as_texts(texts))).whole
 
     def why_unknown(self, text: str, *, advise: bool = True) -> str | None:
         return why_no_words(self.words, text, advise=advise)

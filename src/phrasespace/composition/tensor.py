@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from phrasespace.composition.composed import Composed, why_no_words
-from phrasespace.encoder import Gaps, PairScorer, Texts, batches, cosines
+from phrasespace.encoder import Gaps, PairScorer, Texts, as_texts, batches, cosines
 from phrasespace.errors import InputError
 from phrasespace.ragged import Ragged
 from phrasespace.vectors.words import Found, WordVectors
@@ -69,13 +69,13 @@ class TensorProduct(Composed):
             results.append(scores)
         return np.concatenate(results)
 
-    def knows_every_word(self, texts: list[str]) -> np.ndarray:
-        return self.words.find(texts).whole
+    def knows_every_word(self, texts: Texts) -> np.ndarray:
+        return self.words.find(list(as_texts(texts))).whole
 
     def why_unknown(self, text: str, *, advise: bool = True) -> str | None:
         return why_no_words(self.words, text, advise=advise)
 
-    def literality(self, phrases: list[str]) -> np.ndarray:
+    def literality(self, phrases: Texts) -> np.ndarray:
         raise InputError("A tensor cannot be compared with a phrase's observed vector.")
 
     def phrase_entries(self) -> list[str]:

@@ -20,6 +20,8 @@ from phrasespace.work import Crew
 # A longer sentence gives a stretch of this many tokens.
 LONGEST_SENTENCE = 24
 _SHORTEST_SENTENCE = 4
+# A longer run is text without sentence ends, and gives every stretch of itself.
+_RUN_ON = 200
 _LONGEST_PHRASE = 6
 # The commonest forms stand in for the stop words of any language.
 _COMMON_FORMS = 100
@@ -72,6 +74,11 @@ def _spans(ids: np.ndarray, forms: pl.Series, random: np.random.Generator) -> di
     edges = np.flatnonzero((forms == tokens.BREAK).to_numpy()[ids])
     starts = np.append(0, edges + 1)
     lengths = np.append(edges, len(ids)) - starts
+    parts = np.where(lengths > _RUN_ON, -(-lengths // LONGEST_SENTENCE), 1)
+    cut = Ragged.ranges(np.zeros_like(starts), parts)
+    skipped = cut.values * LONGEST_SENTENCE
+    starts, lengths = starts[cut.rows] + skipped, lengths[cut.rows] - skipped
+    lengths = np.where(parts[cut.rows] > 1, np.minimum(lengths, LONGEST_SENTENCE), lengths)
     starts += random.integers(np.maximum(lengths - LONGEST_SENTENCE, 0) + 1)
     long = lengths >= _SHORTEST_SENTENCE
     counts = np.bincount(ids, minlength=len(forms))

@@ -66,7 +66,8 @@ class Encoder(PairScorer):
         lacking = np.isnan(self.embed([text]).vectors[0, 0])
         return f"The model has no vector for {text!r:.60}." if lacking else None
 
-    def knows_every_word(self, texts: list[str]) -> np.ndarray:
+    def knows_every_word(self, texts: Texts) -> np.ndarray:
+        texts = list(as_texts(texts))
         return ~np.isin(np.arange(len(texts)), self.embed(texts).skipped_rows)
 
     def embed_noting(self, texts: list[str], gaps: Gaps) -> np.ndarray:
@@ -189,17 +190,18 @@ class Encoder(PairScorer):
         """The vector of each word or phrase as a whole; NaN where the model has none of its own."""
         return self.encode(terms)
 
-    def from_words(self, phrases: list[str]) -> np.ndarray:
+    def from_words(self, phrases: Texts) -> np.ndarray:
         """Each phrase's vector from its words alone; NaN where one of them is unknown."""
-        words = [phrase.split() or [""] for phrase in phrases]
+        words = [phrase.split() or [""] for phrase in as_texts(phrases)]
         vectors = unit(self.embed([word for each in words for word in each]).vectors)
         return np.add.reduceat(vectors, np.cumsum([0, *map(len, words)])[:-1])
 
-    def literality(self, phrases: list[str]) -> np.ndarray:
+    def literality(self, phrases: Texts) -> np.ndarray:
         """How literal each phrase is, or NaN: the cosine of its own vector with its words'."""
+        phrases = list(as_texts(phrases))
         return cosines(self.observed(phrases), self.from_words(phrases))
 
-    def frequencies(self, terms: list[str]) -> np.ndarray | None:
+    def frequencies(self, terms: Texts) -> np.ndarray | None:
         """How often each term occurs in the model's corpus, if the model knows."""
         return None
 

@@ -35,8 +35,8 @@ class PairScorer(ABC):
         """This model, with each word read as its commonest form in any letter case."""
         return self
 
-    def knows_every_word(self, texts: list[str]) -> np.ndarray:
-        return np.ones(len(texts), bool)
+    def knows_every_word(self, texts: Texts) -> np.ndarray:
+        return np.ones(len(list(as_texts(texts))), bool)
 
     def why_unknown(self, text: str, *, advise: bool = True) -> str | None:
         """Why the model can say nothing about a text, as a sentence; None if it can.

@@ -149,7 +149,7 @@ class Folder:
     def release(self, *names: str) -> None:
         """Hand back the pages of arrays that were read, so that a long pass holds few."""
         for name in names:
-            if hasattr(mmap, "MADV_DONTNEED") and self.has(f"{name}.npy"):
+            if hasattr(mmap, "MADV_DONTNEED") and f"{name}.npy" in self._maps:
                 self._maps[f"{name}.npy"].madvise(mmap.MADV_DONTNEED)
 
     def scan(self, name: str) -> pl.LazyFrame:
@@ -188,7 +188,7 @@ class Folder:
             write_array(file, shape, dtype, parts)
 
     def has(self, file: str) -> bool:
-        return file in self._maps
+        return file in self.manifest.get("files", ())
 
     def copy_from(self, other: "Folder", file: str) -> None:
         (self.path / file).write_bytes(other._map(file))

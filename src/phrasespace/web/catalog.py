@@ -14,7 +14,7 @@ from phrasespace.encoder import Encoder, PairScorer
 from phrasespace.errors import InputError, check_choice
 from phrasespace.evaluation import datasets, predictions
 from phrasespace.evaluation.running import find_sets
-from phrasespace.files import PathLike, content_suffix
+from phrasespace.files import PathLike, content_suffix, several
 from phrasespace.loading import load, load_scorer
 from phrasespace.sentiment.model import SentimentModel
 from phrasespace.space import Space
@@ -75,14 +75,14 @@ class Catalog:
         data: PathLike | None = None,
         encoding: str = "utf-8",
     ) -> None:
-        given = list(models)
+        given = several(models)
         opened = _by_name((each, load(each)) for each in given if not _is_table(each))
         self.sentiment = {k: v for k, v in opened.items() if isinstance(v, SentimentModel)}
         self.models: dict[str, PairScorer] = {
             k: v for k, v in opened.items() if k not in self.sentiment
         }
         self.spaces = {k: v for k, v in opened.items() if isinstance(v, Space)}
-        self.sets = _pair_sets([*filter(_is_table, given), *on], data, encoding)
+        self.sets = _pair_sets([*filter(_is_table, given), *several(on)], data, encoding)
         if not (opened or self.sets):
             raise InputError("There is nothing to explore. Name a space or a model.")
         # What is cached is chosen from finite lists, so memory does not grow with use.

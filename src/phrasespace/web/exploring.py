@@ -78,8 +78,7 @@ def serve(
     page opens in a `browser` by default only when this is run from a terminal.
     """
     address = Address(host, port)
-    several = models if isinstance(models, list | tuple) else [models]
-    catalog = Catalog(several, on=on, data=data, encoding=encoding)
+    catalog = Catalog(models, on=on, data=data, encoding=encoding)
     listener, url = listen(address)
     print("Preparing the explorer ...", file=sys.stderr)
     # A query's products are small, and on a busy machine BLAS's threads stall them.
