@@ -121,7 +121,7 @@ def test_a_disk_that_fills_leaves_the_old_space_and_says_so(copy, write):
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 1
     assert result.stderr.splitlines()[-1] == (
-        f"Error: {copy} cannot be saved: File too large. What was there is unchanged."
+        f"Error: {copy} could not be written: File too large. What was there is unchanged."
     )
     assert contents(copy) == before
     assert sorted(path.name for path in copy.parent.iterdir()) == ["a.txt", "copy"]
@@ -136,7 +136,7 @@ def test_a_full_disk_is_one_error_whoever_was_writing(tmp_path, name):
             folder.save_table("table", table := pl.DataFrame({"n": range(10_000)}))
             folder.save_array("array", table.to_numpy())
 
-    with pytest.raises(phrasespace.PhrasespaceError, match="cannot be saved: No space") as caught:
+    with pytest.raises(phrasespace.PhrasespaceError, match="not be written: No space") as caught:
         save()
     assert caught.value.errno == errno.ENOSPC
     assert not list(tmp_path.iterdir())

@@ -18,6 +18,18 @@ LONGEST_LINE = 50_000_000
 LONGEST_SHORT_LINE = 1_000_000
 
 
+class SaveError(PhrasespaceError, OSError):
+    """The disk would not take a result."""
+
+    @classmethod
+    def of(cls, path: PathLike, cause: OSError) -> "SaveError":
+        kept = " What was there is unchanged." * os.path.exists(path)
+        return cls(cause.errno, f"{path} could not be written: {cause.strerror or cause}.{kept}")
+
+    def __str__(self) -> str:
+        return str(self.strerror)
+
+
 def several(given: Any) -> list[Any]:
     """One path or model, or any iterable of them, as a list."""
     # A string has `encode` too, and a sentence-transformers model can be iterated.
@@ -160,6 +172,4 @@ def replacing(path: PathLike) -> Iterator[Path]:
                 with suppress(OSError):  # Windows cannot remove a file that is open.
                     lock.unlink()
     except OSError as error:
-        kept = " The file that was there is unchanged." * target.exists()
-        message = f"{path} could not be written: {error.strerror or error}.{kept}"
-        raise (OSError(error.errno, message) if error.errno else OSError(message)) from error
+        raise SaveError.of(path, error) from error

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from phrasespace.errors import InputError, PhrasespaceError, some
-from phrasespace.files import PathLike
+from phrasespace.errors import InputError, some
+from phrasespace.files import PathLike, SaveError
 from phrasespace.storage.folder import (
     FORMAT_VERSION,
     MANIFEST,
@@ -20,13 +20,6 @@ from phrasespace.storage.folder import (
 )
 
 _CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
-
-
-class SaveError(PhrasespaceError, OSError):
-    """The disk would not take a result."""
-
-    def __str__(self) -> str:
-        return str(self.strerror)
 
 
 def new_folder(path: Path, kind: str) -> Folder:
@@ -60,12 +53,12 @@ def reserved(path: PathLike, kind: str) -> Iterator[Folder]:
     except Timeout:
         raise InputError(f"Another process is writing {path}. Wait for it to end.") from None
     except OSError as error:
-        raise _unsaved(path, error) from error
+        raise SaveError.of(path, error) from error
     try:
         yield new_folder(beside(target, "partial"), kind)
     except OSError as error:
         if error.errno in _CANNOT_WRITE and not isinstance(error, SaveError):
-            raise _unsaved(path, error) from error
+            raise SaveError.of(path, error) from error
         raise
     finally:
         with suppress(OSError):  # Windows cannot remove a file that is open.
@@ -73,17 +66,12 @@ def reserved(path: PathLike, kind: str) -> Iterator[Folder]:
         lock.release()
 
 
-def _unsaved(path: PathLike, cause: OSError) -> SaveError:
-    kept = " What was there is unchanged." if os.path.exists(path) else ""
-    return SaveError(cause.errno, f"{path} cannot be saved: {cause.strerror}.{kept}")
-
-
 def check_target(shown: PathLike, kind: str) -> None:
     """Refuse an output that cannot be written, or holds anything but an earlier result of ours."""
     target = Path(shown).resolve()
     above = next((folder for folder in target.parents if folder.exists()), target)
     if not above.is_dir() or not os.access(above, os.W_OK):
-        raise InputError(f"{shown} cannot be saved: you cannot write in {above}. Choose another.")
+        raise InputError(f"{shown} cannot be written: you cannot write in {above}. Choose another.")
     if not target.exists() or (target.is_dir() and not any(target.iterdir())):
         return
     manifest = read_manifest(target)
