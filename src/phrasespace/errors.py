@@ -1,8 +1,12 @@
 """What phrasespace raises and warns: each message gives the cause and the next step."""
 
 import importlib
+import importlib.util
+import re
+import sys
 import warnings
 from collections.abc import Iterable
+from pathlib import Path
 from types import ModuleType
 
 
@@ -40,9 +44,36 @@ def require(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ImportError as error:
         raise MissingExtraError(
-            f"This needs {module}, which cannot be imported ({error}). "
-            f'In the phrasespace folder, run: pip install ".[{extra}]"'
+            f"This needs the extra phrasespace[{extra}] ({error}). "
+            f"To install it, run: {install_command(extra)}"
         ) from error
+
+
+def install_command(extra: str) -> str:
+    """The command that adds an extra to this very environment, from any folder.
+
+    It names the extra's own packages. The wheel or clone that phrasespace came from may be gone,
+    and a package of that name in an index would be a stranger's.
+    """
+    from importlib import metadata
+
+    try:
+        installed = metadata.distribution("phrasespace")
+        declared, installer = installed.requires or [], installed.read_text("INSTALLER") or ""
+    except metadata.PackageNotFoundError:
+        declared, installer = [], ""
+    of_extra = re.compile(rf"(.+?)\s*;\s*extra == .{extra}.")
+    wanted = [found[1] for line in declared if (found := of_extra.fullmatch(line))]
+    # Code that runs from a clone may have no metadata, or an older version's.
+    packages = " ".join(f'"{name}"' for name in wanted or [f"{Path(__file__).parents[2]}[{extra}]"])
+    python = (
+        sys.executable if re.fullmatch(r"[\w./\\:-]+", sys.executable) else f'"{sys.executable}"'
+    )
+    if importlib.util.find_spec("pip"):
+        return f"{python} -m pip install {packages}"
+    if installer.strip() == "uv":
+        return f"uv pip install --python {python} {packages}"
+    return f"{python} -m ensurepip && {python} -m pip install {packages}"
 
 
 def check_choice(option: str, value: str, choices: Iterable[str]) -> None:
