@@ -52,7 +52,19 @@ __all__ = list(_MODULES)
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'phrasespace' has no attribute {name!r}")
-    return getattr(import_module(f"phrasespace.{_MODULES[name]}"), name)
+    from phrasespace.errors import MissingExtraError
+
+    try:
+        return getattr(import_module(f"phrasespace.{_MODULES[name]}"), name)
+    except MissingExtraError as error:
+        message = str(error)
+
+    # `import *` and `help` fetch every name, so a missing extra is raised only by a call.
+    def unavailable(*_: Any, **__: Any) -> None:
+        raise MissingExtraError(message)
+
+    unavailable.__doc__ = message
+    return unavailable
 
 
 def __dir__() -> list[str]:

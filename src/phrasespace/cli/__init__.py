@@ -1,5 +1,6 @@
 """The command line. Each command parses, calls one function, and formats its answer."""
 
+import errno
 import gc
 import os
 import signal
@@ -7,6 +8,9 @@ import sys
 import warnings
 from importlib import import_module
 from io import TextIOWrapper
+from pathlib import Path
+
+from typer import Typer
 
 from phrasespace.cli.common import app, say
 from phrasespace.errors import PhrasespaceError
@@ -16,6 +20,30 @@ __all__ = ["app", "main"]
 # Importing a module adds its commands, and the help lists them in this order.
 for _module in "spaces words models training sentiment automata studies pairs bws serve".split():
     import_module(f"phrasespace.cli.{_module}")
+
+
+def _summarise(group: Typer) -> None:
+    """List each command with its whole first sentence, which Typer would cut to fit one line."""
+    for command in group.registered_commands:
+        command.short_help = (command.callback.__doc__ or "").split(". ")[0].rstrip(".") + "."
+    for inner in group.registered_groups:
+        if inner.typer_instance:
+            _summarise(inner.typer_instance)
+
+
+_summarise(app)
+
+
+def _cause(error: Exception) -> str:
+    """A refused write names a hidden scratch file, so name its folder instead."""
+    if isinstance(error, OSError) and error.errno in (errno.EACCES, errno.EROFS) and error.filename:
+        path = Path(os.fsdecode(error.filename)).absolute()
+        if os.access(path.parent, os.X_OK) and not path.exists():
+            return (
+                f"You cannot write in {path.parent} ({error.strerror}). "
+                "Work in another folder, or name an output there."
+            )
+    return str(error)
 
 
 def main() -> None:
@@ -33,7 +61,7 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except (PhrasespaceError, OSError) as error:
-        say(f"Error: {error}")
+        say(f"Error: {_cause(error)}")
         sys.exit(1)
     finally:
         gc.freeze()

@@ -42,7 +42,7 @@ def learn(
 @commands.command()
 def score(
     file: File,
-    strings: Annotated[list[str], Argument(metavar="STRING...")],
+    strings: Annotated[list[str], Argument(metavar="STRING...", help="Sequences of symbols.")],
     semiring: Semiring,
     splitting: Splitting = "spaces",
     top: Top = None,

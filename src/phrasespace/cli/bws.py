@@ -141,7 +141,7 @@ def report(
 def score_ratings(
     answers: Answers,
     table: Annotated[
-        Literal["scores", "raters", "agreement"], Option(help="Which table to give.")
+        Literal["scores", "raters", "agreement"], Option(help="scores, raters or agreement.")
     ] = "scores",
     min_agreement: Annotated[
         float, Option(help="Drop raters whose Spearman with the rest is lower; -1 keeps all.")

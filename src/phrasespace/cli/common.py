@@ -37,9 +37,10 @@ Top = Annotated[
     Option(min=0, help=f"Keep the first N rows; 0 keeps all. A long list shows {SCREEN_ROWS}."),
 ]
 Format = Annotated[
-    Literal["table", "csv", "tsv", "json"], Option(case_sensitive=False, help="Output format.")
+    Literal["table", "csv", "tsv", "json"],
+    Option(case_sensitive=False, help="table, csv, tsv or json."),
 ]
-Account = Annotated[Literal["table", "json"], Option(case_sensitive=False, help="Output format.")]
+Account = Annotated[Literal["table", "json"], Option(case_sensitive=False, help="table or json.")]
 Encoding = Annotated[str, Option(help="The encoding of the text files that are read.")]
 Data = Annotated[
     Path | None,

@@ -31,7 +31,10 @@ Compose = Annotated[str | None, Option(metavar="NAME", help=COMPOSE_HELP)]
 
 
 @app.command()
-def info(path: str, format: Account = "table") -> None:
+def info(
+    path: Annotated[str, Argument(help="A space, a model or a vector file.")],
+    format: Account = "table",
+) -> None:
     """Say what a space or model is: its size, settings, seed and sources."""
     facts = phrasespace.load(path).info()
     if format == "json":
@@ -66,7 +69,7 @@ def _plain(value: Any) -> str:
 @app.command()
 def similar(
     model: Model,
-    text: str,
+    text: Annotated[str, Argument(help="A word, phrase or sentence.")],
     among: Annotated[
         Path | None, Option(metavar="FILE", help="Search these texts, one a line.")
     ] = None,

@@ -57,7 +57,7 @@ def fit(
 @commands.command()
 def score(
     model: Annotated[Path, Argument(help="A folder that `sentiment fit` made.")],
-    texts: Annotated[list[str] | None, Argument(metavar="[TEXT...]")] = None,
+    texts: Annotated[list[str] | None, Argument(metavar="[TEXT...]", help="Phrases.")] = None,
     phrases: Annotated[Path | None, Option(metavar="FILE", help="One phrase a line.")] = None,
     explain: Annotated[bool, Option("--explain", help="Show the score word by word.")] = False,
     encoding: Encoding = "utf-8",

@@ -22,7 +22,12 @@ Invite = Annotated[
     Path | None, Option(metavar="FILE", help="Print a link for each name, one a line.")
 ]
 Title = Annotated[str | None, Option(help="The heading of every page.")]
-Markdown = Annotated[Path | None, Option(metavar="FILE", help="Plain text or Markdown.")]
+Instructions = Annotated[
+    Path | None, Option(metavar="FILE", help="Your own wording and examples, in Markdown.")
+]
+Consent = Annotated[
+    Path | None, Option(metavar="FILE", help="Text that must be agreed to, in Markdown.")
+]
 Each = Annotated[
     int | None, Option(help="Answers to each question. Default: 8 for a tuple, 30 for a phrase.")
 ]
@@ -87,8 +92,8 @@ def serve_tuples(
     min_accuracy: Accuracy = None,
     qualify: Qualify = None,
     title: Title = None,
-    instructions: Markdown = None,
-    consent: Markdown = None,
+    instructions: Instructions = None,
+    consent: Consent = None,
     completion_code: Code = None,
     per_annotator: Quota = None,
     hold_minutes: Hold = None,
@@ -115,8 +120,8 @@ def serve_phrases(
     min_accuracy: Accuracy = None,
     qualify: Qualify = None,
     title: Title = None,
-    instructions: Markdown = None,
-    consent: Markdown = None,
+    instructions: Instructions = None,
+    consent: Consent = None,
     completion_code: Code = None,
     per_annotator: Quota = None,
     hold_minutes: Hold = None,

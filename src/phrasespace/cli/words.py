@@ -11,12 +11,13 @@ if TYPE_CHECKING:
     import polars as pl
 
 _ON_SCREEN = 8
+Word = Annotated[str, Argument(help="One word, in any of its forms.")]
 
 
 @app.command()
 def sketch(
     space: SpacePath,
-    word: str,
+    word: Word,
     versus: Annotated[
         str | None, Option(metavar="WORD", help="Show the difference from this word's sketch.")
     ] = None,
@@ -53,7 +54,7 @@ def sketch(
 @app.command()
 def thesaurus(
     space: SpacePath,
-    word: str,
+    word: Word,
     top: Annotated[int, Option(min=0, help="How many words; 0 for all.")] = 20,
     format: Format = "table",
 ) -> None:
@@ -64,7 +65,7 @@ def thesaurus(
 @app.command()
 def senses(
     space: SpacePath,
-    word: str,
+    word: Word,
     beside: Annotated[
         str | None, Option(metavar="WORD", help="Show the exemplars chosen beside this word.")
     ] = None,
