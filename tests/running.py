@@ -19,7 +19,8 @@ def serving(command, **options):
         try:
             printed = ""
             while not (found := re.search(r" at (http://127\.0\.0\.1:\d+)", printed)):
-                assert (line := process.stdout.readline()), printed
+                line = process.stdout.readline()
+                assert line, printed
                 printed += line
             yield Server(found[1], printed)
         finally:

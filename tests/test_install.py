@@ -103,7 +103,7 @@ def test_each_missing_extra_prints_its_command(install, space, write):
         ("train", "torch", ["distill", "teacher", text, "-o", "model"]),
         ("parse", "spacy", ["build", text, "-o", "space", "--parse", "en_core_web_sm"]),
         ("web", "altair", ["evaluate", space.path, "--on", pairs, "--plot", "plot.png"]),
-        ("wordnet", "nltk", ["pairs", space.path, "--wordnet", text.parent]),
+        ("wordnet", "nltk", ["pairs", space.path, "--wordnet", write("index.noun", "").parent]),
     ]:
         advice = install.advice(extra, *arguments)
         assert advice.startswith(f"{install.env}/bin/python")

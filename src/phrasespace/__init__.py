@@ -50,6 +50,8 @@ __all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("errors", "reproduce"):
+        return import_module(f"phrasespace.{name}")
     if name not in _MODULES:
         raise AttributeError(f"module 'phrasespace' has no attribute {name!r}")
     from phrasespace.errors import MissingExtraError
