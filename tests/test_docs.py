@@ -14,6 +14,7 @@ import phrasespace
 from phrasespace import training
 
 REFERENCE = runpy.run_path(str(ROOT / "docs/reference.py"))
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
 BIRD = SHARED / "gold/bird2019"
 PRESENT = {
     "bird": BIRD.exists(),
@@ -109,13 +110,18 @@ def test_the_index_has_every_page():
 
 
 def test_every_extra_is_described_and_in_all():
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-    extras = project["optional-dependencies"]
+    extras = PROJECT["project"]["optional-dependencies"]
     names = sorted(set(extras) - {"all", "dev"})
     assert extras["all"] == [f"phrasespace[{','.join(names)}]"]
     assert sorted(re.findall(r"^\| `(\w+)` \|", text_of("install.md"), re.MULTILINE)) == sorted(
         [*names, "all"]
     )
+
+
+def test_the_architecture_has_every_layer():
+    (contract,) = PROJECT["tool"]["importlinter"]["contracts"]
+    named = set(re.findall(r"`(\w+)`", text_of("architecture.md")))
+    assert set(contract["layers"]) - named <= {"__main__"}
 
 
 def test_the_table_of_methods_names_every_method_and_real_modules():

@@ -102,6 +102,7 @@ def test_each_missing_extra_prints_its_command(install, space, write):
         ("gensim", "gensim", ["train", "skipgram", space.path, "-o", "model"]),
         ("train", "torch", ["distill", "teacher", text, "-o", "model"]),
         ("parse", "spacy", ["build", text, "-o", "space", "--parse", "en_core_web_sm"]),
+        ("cluster", "distributed", ["build", text, "-o", "space", "--scheduler", "127.0.0.1:0"]),
         ("web", "altair", ["evaluate", space.path, "--on", pairs, "--plot", "plot.png"]),
         ("wordnet", "nltk", ["pairs", space.path, "--wordnet", write("index.noun", "").parent]),
     ]:
