@@ -20,8 +20,7 @@ COMMANDS = """# Commands
 
 Results go to standard output, and progress and warnings to standard error. A mistake is one
 message, with exit status 1, or 2 for a wrong option. A long list shows 50 rows as a table, and all
-of them in the other formats. JSON is a list of row objects. In CSV and TSV, text that a spreadsheet
-would run as a formula gets a leading apostrophe."""
+of them in the [other formats](formats.md#output)."""
 # An option that so many commands have alike is described once.
 SHARED_BY = 5
 

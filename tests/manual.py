@@ -24,6 +24,7 @@ BLOCK = re.compile(
 )
 _COMMAND = re.compile(r"^[^\n]*<<END\n.*?^END$|^[^#\n][^\n]*", re.MULTILINE | re.DOTALL)
 _USUAL_ADDRESS = "http://127.0.0.1:8000"
+_REMOTE = ("--scheduler", "fetch", "distill")
 _SHELL = f"""set -eo pipefail
 phrasespace() {{ {shlex.quote(sys.executable)} -m phrasespace "$@"; }}
 curl() {{ command curl --fail --silent --show-error --noproxy '*' "$@"; }}
@@ -71,7 +72,7 @@ class Reader(ExitStack):
         program, *arguments = words
         if self.url:
             text = text.replace(_USUAL_ADDRESS, self.url)
-        addresses = [word for word in words if "://" in word or word == "--scheduler"]
+        addresses = [word for word in words if "://" in word or word in _REMOTE]
         elsewhere = any(not (self.url and word.startswith(_USUAL_ADDRESS)) for word in addresses)
         if elsewhere or program not in ("phrasespace", "cat", "printf", "curl"):
             pytest.fail(f"Put <!-- not run: REASON --> above the example with: {text}")

@@ -146,8 +146,7 @@ def test_the_demo_and_the_page_run_read_only_without_a_home(install, tmp_path, m
 
     subprocess.run(["chmod", "-R", "a-w", tmp_path], check=True)
     refusal = run("export", tmp_path / "demo", "-o", "vectors.txt", code=1).stderr
-    assert str(install.work) in refusal
-    assert ".partial" not in refusal
+    assert re.fullmatch(r"Error: [^[]*vectors.txt.*Permission denied.\n", refusal)
     command = [*ORDINARY, install.command, "serve", tmp_path / "demo", tmp_path / "demo-ordered"]
     with serving(command, **install.options) as server:
         for path, expected in [

@@ -1,6 +1,5 @@
 """The command line. Each command parses, calls one function, and formats its answer."""
 
-import errno
 import gc
 import os
 import signal
@@ -8,7 +7,6 @@ import sys
 import warnings
 from importlib import import_module
 from io import TextIOWrapper
-from pathlib import Path
 
 from typer import Typer
 
@@ -35,14 +33,9 @@ _summarise(app)
 
 
 def _cause(error: Exception) -> str:
-    """A refused write names a hidden scratch file, so name its folder instead."""
-    if isinstance(error, OSError) and error.errno in (errno.EACCES, errno.EROFS) and error.filename:
-        path = Path(os.fsdecode(error.filename)).absolute()
-        if os.access(path.parent, os.X_OK) and not path.exists():
-            return (
-                f"You cannot write in {path.parent} ({error.strerror}). "
-                "Work in another folder, or name an output there."
-            )
+    """An error's message, without the system's "[Errno 13]"."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else error.strerror
     return str(error)
 
 
