@@ -24,7 +24,8 @@ CLEAN = {
     if not name.startswith(("PYTHON", "PHRASESPACE_", "NUMBA_", "XDG_CACHE"))
 }
 # Root ignores permissions, unless it gives up that right.
-ORDINARY = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-all"] * (os.geteuid() == 0)
+IS_ROOT = hasattr(os, "geteuid") and os.geteuid() == 0
+ORDINARY = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-all"] * IS_ROOT
 
 
 class Install:
@@ -45,7 +46,7 @@ class Install:
     def advice(self, extra, *arguments):
         """The install command that a command prints for want of an extra."""
         (message,) = self.run(self.command, *arguments, code=1).stderr.splitlines()
-        assert f"phrasespace[{extra}]" in message
+        assert f"the [{extra}] extra" in message
         return message.split("run: ")[1]
 
     def package_files(self):
@@ -125,7 +126,7 @@ for call in [lambda: serve(space), lambda: space.encode("owl", convert_to_tensor
         print(error)
 """
     printed = install.run(install.python, "-c", script).stdout
-    assert re.findall(r"phrasespace\[(\w+)\].* pip install", printed) == ["web", "train"]
+    assert re.findall(r"\[(\w+)\] extra.* pip install", printed) == ["web", "train"]
 
 
 def test_the_printed_commands_install_the_demo_and_the_page(install):

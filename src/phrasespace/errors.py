@@ -44,7 +44,7 @@ def require(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ImportError as error:
         raise MissingExtraError(
-            f"This needs the extra phrasespace[{extra}] ({error}). "
+            f"This needs the [{extra}] extra ({error}). "
             f"To install it, run: {install_command(extra)}"
         ) from error
 
