@@ -8,6 +8,8 @@ import warnings
 from importlib import import_module
 from io import TextIOWrapper
 
+from typer import Typer
+
 from phrasespace.cli.common import app, say
 from phrasespace.errors import PhrasespaceError
 
@@ -16,6 +18,25 @@ __all__ = ["app", "main"]
 # Importing a module adds its commands, and the help lists them in this order.
 for _module in "spaces words models training sentiment automata studies pairs bws serve".split():
     import_module(f"phrasespace.cli.{_module}")
+
+
+def _summarise(group: Typer) -> None:
+    """List each command with its whole first sentence, which Typer would cut to fit one line."""
+    for command in group.registered_commands:
+        command.short_help = (command.callback.__doc__ or "").split(". ")[0].rstrip(".") + "."
+    for inner in group.registered_groups:
+        if inner.typer_instance:
+            _summarise(inner.typer_instance)
+
+
+_summarise(app)
+
+
+def _cause(error: Exception) -> str:
+    """An error's message, without the system's "[Errno 13]"."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else error.strerror
+    return str(error)
 
 
 def main() -> None:
@@ -36,7 +57,7 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except (PhrasespaceError, OSError) as error:
-        say(f"Error: {error}")
+        say(f"Error: {_cause(error)}")
         sys.exit(1)
     finally:
         gc.freeze()
