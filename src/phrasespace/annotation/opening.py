@@ -22,6 +22,7 @@ from phrasespace.files import PathLike
 
 
 def open_study(store: PathLike) -> Study:
+    """The study in a SQLite file. It may be running."""
     return Study(Store(store))
 
 

@@ -139,6 +139,7 @@ class Results:
         return with_details(scaling.scores(Answers.of(self.answers), scale="unit"), items)
 
     def export(self, name: str) -> pl.DataFrame:
+        """The table scores, answers, all-answers or annotators."""
         check_choice("table", name, EXPORTS)
         if name == "annotators":
             people = self.annotators.drop("token")

@@ -47,7 +47,9 @@ def _entries(files: list[Path] | None, encoding: str) -> list[str]:
 
 @app.command()
 def demo(
-    output: Annotated[Path, Option("--output", "-o", help="Where to save.")] = Path("demo-space"),
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="SPACE", help="Default: demo-space.")
+    ] = None,
     serve: Annotated[bool, Option("--serve", help="Then open it in the explorer.")] = False,
     port: Annotated[int, Option(help="The explorer's port.")] = 8000,
 ) -> None:
@@ -55,6 +57,8 @@ def demo(
     if serve:
         require("fastapi", "web")
     space = phrasespace.demo(output)
+    if output is None:  # In a read-only folder, the space is put elsewhere.
+        output = Path(space.path.name) if space.path.parent == Path.cwd() else space.path
     where = shlex.quote(str(output))
     print(f"\n$ phrasespace idioms {where} --top 20")
     show(space.idioms(top=20))
@@ -88,7 +92,7 @@ def build(
     lemmas: Annotated[str, Option(help="auto, or none to keep inflected forms apart.")] = "auto",
     stop_words: Annotated[Path | None, Option(metavar="FILE", help="One word a line.")] = None,
     min_count: Annotated[int, Option(help="Keep words and phrases seen this often.")] = 5,
-    window: Annotated[int, Option(help="Context words on each side.")] = 4,
+    window: Annotated[int, Option(help="Content words on each side.")] = 4,
     weighting: Annotated[str, Option(help="ppmi, ratio (of probabilities) or raw.")] = "ppmi",
     vector_size: Annotated[int, Option(help="Dimensions kept by the SVD.")] = 300,
     vectors: Annotated[
@@ -213,7 +217,7 @@ def idioms(
 @app.command()
 def explain(
     space: SpacePath,
-    phrase: str,
+    phrase: Annotated[str, Argument(help="Two words or more, in any of their forms.")],
     top: Annotated[int, Option(min=0, help="Neighbours on each side.")] = 8,
     examples: Annotated[int, Option(min=0, help="Example lines.")] = 5,
     format: Account = "table",

@@ -116,6 +116,7 @@ class MatrixModel(Encoder):
         return Scaled(values[0], int(exponents[0]))
 
     def matrix(self, text: str) -> Scaled:
+        """M1 M2 ... Mn, as a value and a power of two."""
         return self._product(text, np.eye(self.size))
 
     def vector(self, text: str) -> Scaled:
@@ -171,6 +172,7 @@ class MatrixModel(Encoder):
         return [known[text].tolist() for text in range(len(texts))]
 
     def save(self, path: PathLike) -> None:
+        """Write a folder that `load` opens."""
         with writing(path, "matrices") as folder:
             folder.manifest |= self.info()
             folder.save_table("symbols", pl.DataFrame({"symbol": self.alphabet.symbols}))

@@ -12,7 +12,7 @@ import polars as pl
 from phrasespace.composition.composed import Composed
 from phrasespace.composition.learned import fitting
 from phrasespace.encoder import cosines, unit
-from phrasespace.errors import InputError
+from phrasespace.errors import InputError, require
 from phrasespace.loading import load
 from phrasespace.reproduce.recipe import Inputs, Recipe, correlation, plot_columns
 from phrasespace.training import train
@@ -48,6 +48,7 @@ _ITERATIONS = {
 
 def _vectors(inputs: Inputs, method: str, number: int = 0) -> Iterator[Any]:
     """Yields one model: the one that was given, or else one trained here and then deleted."""
+    require("torch", "train")  # Every recipe here needs it, but only after this training.
     if inputs.given_models:
         model = load(inputs.given_models[min(number, len(inputs.given_models) - 1)])
         if not isinstance(model, Composed):
