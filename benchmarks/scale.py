@@ -76,6 +76,10 @@ def queries(space):
 
 
 def ask(path):
+    for file in Path(path).iterdir():  # The disk's speed is not what is measured.
+        with file.open("rb", buffering=0) as stream:
+            while stream.read(2**24):
+                pass
     rows, space = [], phrasespace.load(path)
     print(space.info()["corpus"], space.info()["contents"])
     for name, options in list(queries(phrasespace.load(path))):

@@ -19,7 +19,7 @@ from phrasespace.corpus import candidates, index, indexing, leaders, postings, s
 from phrasespace.corpus.association import MEASURES
 from phrasespace.errors import InputError, PhrasespaceWarning
 from phrasespace.idioms import survey
-from phrasespace.storage import Folder, spilling
+from phrasespace.storage import Folder, columns, spilling
 from phrasespace.storage.resuming import Pieces
 from phrasespace.storage.spilling import Spill
 from phrasespace.vectors import contexts, links
@@ -117,6 +117,22 @@ def test_saved_and_cut_sketches_are_the_counted_ones(space, large):
     relation, collocate, count, _ = space.sketch(common).row(0)
     assert len(large.concordance(common, collocate=collocate, relation=relation)) == count
     assert large.count("of the") == " ".join(planted_documents()).lower().count("of the ")
+
+
+def test_a_table_read_in_part_gives_what_the_whole_does(space, monkeypatch):
+    monkeypatch.setattr(columns, "FEWEST_ROWS", 0)
+    monkeypatch.setattr(columns, "ROW_GROUP", 2)
+    for query in (
+        lambda s: s.concordance("red tapes", top=1, width=1),
+        lambda s: s.idioms(["night owls", "zzz", "red tape", "swim pool"]),
+        lambda s: s.sketch("owl", top=2),
+        lambda s: s.most_similar("hawks", 3),
+    ):
+        assert_frame_equal(query(phrasespace.load(space.path)), query(space))
+    words = phrasespace.load(space.path).index.words
+    rows = np.array([77, 2, 77, 3, len(space.index.counts) - 1])
+    assert words.gather("word", rows).equals(space.index.words["word"].gather(rows))
+    assert not words._whole
 
 
 def test_rare_words_have_means_though_they_are_no_context(build, monkeypatch):

@@ -210,7 +210,7 @@ class Space(SpaceEncoder):
         check_range("top", top, 0)
         number = self._content_word(word)
         words, scores = self._thesaurus.neighbours(number, top)
-        labels = self.index.words["word"].gather(words)
+        labels = self.index.words.gather("word", words)
         return pl.DataFrame(
             {"word": labels, "similarity": scores, "count": self.index.counts[words]}
         )

@@ -100,8 +100,8 @@ def induce(
 def _lines(exemplars: Exemplars, word: int, members: np.ndarray, shown: int | None) -> pl.DataFrame:
     """words (typical of all the members), and the lines of the first few."""
     index = exemplars.model.index
-    typical = index.words["word"].gather(
-        exemplars.typical_words(members, _TYPICAL_WORDS, without=word)
+    typical = index.words.gather(
+        "word", exemplars.typical_words(members, _TYPICAL_WORDS, without=word)
     )
     lines = concordance.lines(index, exemplars.positions[members[:shown]], 1, width=8)
     return lines.select(pl.lit(", ".join(typical)).alias("words"), pl.all())

@@ -48,7 +48,7 @@ def order(
 def _alphabetical(index: Index, forms: np.ndarray, *, cased: bool) -> np.ndarray:
     """A rank for each form: words in order, and then punctuation."""
     used = np.flatnonzero(np.bincount(forms))
-    written = index.forms["text"].gather(used)
+    written = index.forms.gather("text", used)
     texts = tokens.bare(written) if cased else tokens.bare(written).str.to_lowercase()
     ranks = np.zeros(used[-1] + 1, np.uint32)
     ranks[used] = texts.rank("dense").to_numpy() + len(used) * ~tokens.is_word(written)

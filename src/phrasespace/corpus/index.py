@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import chain, islice, product
+from operator import or_
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -62,6 +63,7 @@ class Index(Lexicon):
         self.annotations: list[str] = folder.manifest["corpus"]["annotations"]
         # A row for each form id: text, and the annotations that the corpus has.
         self.forms = Columns(folder, "forms")
+        self._documents = Columns(folder, "documents")
         self._name = uuid4()
 
     def __reduce__(self) -> tuple[Callable[..., "Index"], tuple[Any, ...]]:
@@ -71,10 +73,6 @@ class Index(Lexicon):
     def counts(self) -> np.ndarray:
         """How often each word occurs. Ids are in falling order of this."""
         return self.postings.sizes
-
-    @cached_property
-    def _documents(self) -> pl.DataFrame:
-        return self.folder.table("documents")
 
     def forms_at(self, positions: np.ndarray) -> np.ndarray:
         return self.tokens.take(positions, mode="clip")
@@ -86,7 +84,7 @@ class Index(Lexicon):
     def text(self, spans: Ragged) -> pl.Series:
         """The text of each list of positions, on one line."""
         pieces = pl.DataFrame(
-            {"row": spans.rows, "text": self.forms["text"].gather(self.forms_at(spans.values))}
+            {"row": spans.rows, "text": self.forms.gather("text", self.forms_at(spans.values))}
         )
         joined = pieces.group_by(pl.col("row").set_sorted()).agg(pl.col("text").str.join(""))
         texts = pl.repeat("", len(spans), eager=True).scatter(joined["row"], joined["text"])
@@ -97,9 +95,10 @@ class Index(Lexicon):
 
     def source_at(self, positions: np.ndarray) -> pl.Series:
         """The file and document of each position, as 'file#document'."""
-        documents = self._documents[self.document_at(positions)]
+        rows = self.document_at(positions)
+        source, name = (self._documents.gather(column, rows) for column in ("source", "name"))
         files = pl.Series([source["name"] for source in self.folder.manifest["sources"]])
-        return files.gather(documents["source"]) + "#" + documents["name"]
+        return files.gather(source) + "#" + name
 
     def burst_starts(self, occurrences: Ragged) -> np.ndarray:
         """Which occurrences open a burst. One passage that repeats a phrase is one witness."""
@@ -180,11 +179,10 @@ class Index(Lexicon):
         )
 
         def matches(stretch: np.ndarray) -> np.ndarray:
-            positions = stretch.astype(np.int64) - rarest
             for slot in others:
-                found = self.words_at(positions + slot)
-                positions = positions[(found == options[slot][:, None]).any(0)]
-            return positions
+                found = self.words_at(np.add(stretch, slot - rarest, dtype=np.int64))
+                stretch = stretch.compress(reduce(or_, (found == word for word in options[slot])))
+            return np.subtract(stretch, rarest, dtype=np.int64)
 
         parts = [part for word in options[rarest] for part in self.stretches(word)]
         crew = Crew.of() if len(parts) > 2 * len(options[rarest]) else Crew()

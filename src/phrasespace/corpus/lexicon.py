@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -41,6 +40,7 @@ class Lexicon:
         self.verbs = folder.array("word_verbs")
         # A row for each word id: word, written (its commonest spelling), capitalised, pos.
         self.words = Columns(folder, "words")
+        self._spellings = Columns(folder, "spellings")
 
     def has(self, words: np.ndarray, flag: int) -> np.ndarray:
         return (self.flags[words] & np.uint8(flag)) != 0
@@ -61,24 +61,19 @@ class Lexicon:
         result[..., 0] = np.where(self.is_verb(first, words[..., 1]), self.verbs[first], first)
         return result
 
-    @cached_property
-    def _spellings(self) -> tuple[pl.Series, np.ndarray]:
-        table = self.folder.table("spellings").rechunk()
-        return table["spelling"], table["word"].to_numpy()
-
-    def _rows(self, spellings: pl.Series) -> tuple[np.ndarray, np.ndarray]:
-        """Where each spelling's rows start and stop in the sorted table of spellings."""
-        known = self._spellings[0]
+    def _rows(self, spellings: pl.Series) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A list of word ids, and where each spelling's words start and stop in it."""
+        known, words = self._spellings.around("spelling", spellings, "word")
         first, stop = (
             known.search_sorted(spellings, side).to_numpy().astype(np.int64)
             for side in ("left", "right")
         )
-        return first, stop
+        return words.to_numpy(), first, stop
 
     def spelt(self, spellings: pl.Series) -> np.ndarray:
         """The commonest word with each exact spelling, or UNKNOWN."""
-        first, stop = self._rows(spellings)
-        return np.where(first < stop, self._spellings[1].take(first, mode="clip"), UNKNOWN)
+        words, first, stop = self._rows(spellings)
+        return np.where(first < stop, words.take(first, mode="clip"), UNKNOWN)
 
     def readings(self, spellings: pl.Series) -> Ragged:
         """The words that each spelling stands for in the corpus, commonest first.
@@ -86,17 +81,17 @@ class Lexicon:
         Only a lemmatised corpus has more than one: *saw* is a form of *see*, and a tool.
         A spelling that the corpus lacks is looked up by its lemma.
         """
-        first, stop = self._rows(spellings)
-        words = self._spellings[1]
+        words, first, stop = self._rows(spellings)
         missing = np.flatnonzero(first == stop)
         if len(missing) == 0:
             rows = Ragged.ranges(first, stop - first)
             return Ragged(words[rows.values], rows.offsets)
         by_lemma = self._by_lemma(spellings.gather(missing))
-        first[missing] = len(words) + np.arange(len(missing))
-        stop[missing] = first[missing] + (by_lemma != UNKNOWN)
+        stop[missing] += by_lemma != UNKNOWN
         rows = Ragged.ranges(first, stop - first)
-        return Ragged(np.concatenate([words, by_lemma])[rows.values], rows.offsets)
+        found = words.take(rows.values, mode="clip")
+        found[rows.offsets[missing[by_lemma != UNKNOWN]]] = by_lemma[by_lemma != UNKNOWN]
+        return Ragged(found, rows.offsets)
 
     def _by_lemma(self, spellings: pl.Series) -> np.ndarray:
         """The word that each spelling is, or is a form of. It may occur only in other forms."""
@@ -131,7 +126,7 @@ class Lexicon:
         """A sentence that offers the common words spelt nearly the same, if there are any."""
         from difflib import get_close_matches
 
-        words = self.words["word"].head(among)
+        words = self.words.head("word", among)
         near = (words.str.len_chars().cast(pl.Int64) - len(spelling)).abs() <= 1
         close = get_close_matches(spelling[:100], words.filter(near).to_list(), cutoff=0.75)
         return f" Did you mean {' or '.join(map(repr, close))}?" if close else ""

@@ -67,16 +67,19 @@ class Positions(Relations):
     """
 
     @cached_property
+    def _stop_words(self) -> dict[int, str]:
+        stop = self.index.with_flag(Flag.STOP)
+        return dict(zip(stop.tolist(), self.index.words.gather("word", stop), strict=True))
+
+    @cached_property
     def _roles(self) -> np.ndarray:
         """What each word makes of a relation when it stands between; 0 if it is no stop word."""
-        index = self.index
-        stop = index.with_flag(Flag.STOP)
-        roles = np.zeros(len(index.flags), np.int32)
-        roles[stop] = _FIRST_LINK + stop
-        if index.language == "en":
-            words = index.words["word"].gather(stop)
-            roles[stop[words.is_in(list(english.DETERMINERS)).to_numpy()]] = _DETERMINER
-            roles[stop[words.is_in(["and", "or"]).to_numpy()]] = _CONJUNCTION
+        roles, special = np.zeros(len(self.index.flags), np.int32), {}
+        if self.index.language == "en":
+            special = dict.fromkeys(english.DETERMINERS, _DETERMINER)
+            special |= dict.fromkeys(["and", "or"], _CONJUNCTION)
+        for number, word in self._stop_words.items():
+            roles[number] = special.get(word, _FIRST_LINK + number)
         return roles
 
     def links(self, positions: np.ndarray) -> Links:
@@ -106,9 +109,7 @@ class Positions(Relations):
         if role == _CONJUNCTION:
             return "and/or"
         link = (
-            ["", "the "][role]
-            if role < _FIRST_LINK
-            else f"{self.index.words['word'][role - _FIRST_LINK]} "
+            ["", "the "][role] if role < _FIRST_LINK else f"{self._stop_words[role - _FIRST_LINK]} "
         )
         return f"_ {link}X" if side else f"X {link}_"
 

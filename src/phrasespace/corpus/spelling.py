@@ -18,7 +18,7 @@ def usual_forms(index: Index, phrases: Phrases) -> pl.DataFrame:
     variants = pl.DataFrame({"row": occurrences.rows, **forms}).group_by(pl.all()).len("count")
 
     def column(name: str) -> list[pl.Series]:
-        return [index.forms[name].gather(variants[slot]).alias(slot) for slot in slots]
+        return [index.forms.gather(name, variants[slot].to_numpy()).alias(slot) for slot in slots]
 
     first, *rest = column("text")
     joined = {"phrase": pl.concat_str(tokens.bare(first), *rest)}
@@ -43,7 +43,7 @@ def _of_gapped(index: Index, phrases: Phrases) -> pl.DataFrame:
     ends = (Ragged(shown.at(n), shown.occurrences.offsets) for n in (0, phrases.length - 1))
     verb, last = (usual_forms(index, Phrases(phrases.words[:, :1], each)) for each in ends)
     before = [
-        index.words["word"].gather(each).alias(str(n))
+        index.words.gather("word", each).alias(str(n))
         for n, each in enumerate(phrases.words.T[:-1])
     ]
     phrase = pl.concat_str(*before, last["phrase"], separator=" ").str.replace(" 's", "'s")

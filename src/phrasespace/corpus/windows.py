@@ -5,11 +5,13 @@ import numpy as np
 from phrasespace.corpus.index import Index
 from phrasespace.corpus.lexicon import Flag
 from phrasespace.corpus.tokens import SENTENCE_BREAK
-from phrasespace.work import Kernel
+from phrasespace.work import Kernel, prefetch
 
 NO_WORD = -1
 # A side's search gives up after this many tokens for each word that it wants.
 _REACH = 8
+# Tokens are asked for this many occurrences early, so that their cache misses overlap.
+_AHEAD = 12
 
 
 class Windows:
@@ -51,17 +53,11 @@ def _gather(
     length: int,
     width: int,
     contexts: np.ndarray,
-) -> int:
-    touched = 0
+) -> None:
     for row in range(len(positions)):
-        if row % 32 == 0:
-            # Ask for the next rows' tokens together, so that their cache misses overlap.
-            for position in positions[row : row + 32]:
-                left, right = (
-                    max(position - 2 * width, 0),
-                    min(position + 2 * width, len(tokens) - 1),
-                )
-                touched |= int(tokens[left] | tokens[position] | tokens[right])
+        ahead = positions[min(row + _AHEAD, len(positions) - 1)]
+        for offset in range(-2 * width, 2 * width + 1, 2 * width):
+            prefetch(tokens, ahead + offset)
         for side in range(2):
             step = 2 * side - 1
             position = positions[row] + (length if side else -1)
@@ -76,4 +72,3 @@ def _gather(
                     if found == width:
                         break
                 position += step
-    return touched  # Unused, but without it the compiler would drop those reads.

@@ -84,7 +84,7 @@ def solid_share(index: Index, phrases: Phrases) -> np.ndarray:
     """The share of a two-word phrase's uses that are written as one word."""
     if phrases.length != 2:
         return np.zeros(len(phrases))
-    first, second = (index.words["word"].gather(each.clip(0)) for each in phrases.words.T)
+    first, second = (index.words.gather("word", each.clip(0)) for each in phrases.words.T)
     solid = index.spelt(first + second)
     counts = np.where(solid >= 0, index.counts[solid], 0)
     return counts / (counts + phrases.occurrences.sizes)

@@ -1,9 +1,9 @@
 """The folder format: `manifest.json` beside `.npy` arrays and Parquet tables."""
 
+from phrasespace.storage.columns import Columns
 from phrasespace.storage.folder import (
     FORMAT_VERSION,
     MANIFEST,
-    Columns,
     Folder,
     read_manifest,
     write_array,

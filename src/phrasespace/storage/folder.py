@@ -21,7 +21,7 @@ from phrasespace.files import PathLike
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
-_ROW_GROUP = 2**17
+ROW_GROUP = 2**15
 
 
 def read_manifest(path: Path) -> dict[str, Any] | None:
@@ -173,7 +173,7 @@ class Folder:
         whole = table.rechunk().lazy() if isinstance(table, pl.DataFrame) else table
         try:
             with (self.path / f"{name}.parquet").open("wb") as file:
-                whole.sink_parquet(file, compression="lz4", row_group_size=_ROW_GROUP)
+                whole.sink_parquet(file, compression="lz4", row_group_size=ROW_GROUP)
         except (pl.exceptions.ComputeError, OSError) as error:
             # Polars gives a full disk's error number only in its message.
             if found := re.search(r"os error (\d+)", str(error)):
@@ -205,16 +205,3 @@ class Folder:
     def discard(self) -> None:
         self.close()
         shutil.rmtree(self.path, ignore_errors=True)
-
-
-class Columns:
-    """A saved table whose columns are each read when first used."""
-
-    def __init__(self, folder: Folder, name: str) -> None:
-        self._folder, self._name = folder, name
-        self._read: dict[str, pl.Series] = {}
-
-    def __getitem__(self, column: str) -> pl.Series:
-        if column not in self._read:
-            self._read[column] = self._folder.table(self._name, [column]).to_series().rechunk()
-        return self._read[column]

@@ -85,7 +85,7 @@ class ContextMeans(Portable):
 
     def _borrowed(self, pretrained: Encoder, size: int) -> np.ndarray:
         """Another model's vectors for the words, on their principal axes, or zeros."""
-        words = self.index.words["word"].head(size)
+        words = self.index.words.head("word", size)
         vectors = np.vstack([unit(pretrained.embed(batch).vectors) for batch in batches(words)])
         common = vectors[:FITTED_WORDS]
         if 2 * len(known := common[~np.isnan(common[:, 0])]) < max(len(common), 4):

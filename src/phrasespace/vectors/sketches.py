@@ -55,7 +55,7 @@ def _arranged(
         # A common word has a million collocates. Only those that can be shown are spelt and sorted.
         table = table.filter(pl.col("rank") >= pl.col("rank").top_k(most).min().over("code"))
     table = table.join(groups, "code")
-    words = relations.index.words["word"].gather(collocate_of(table["context"].to_numpy()))
+    words = relations.index.words.gather("word", collocate_of(table["context"].to_numpy()))
     table = table.with_columns(collocate=words).sort("place", -pl.col("rank"), "collocate")
     if layout.per_relation is not None:
         table = table.filter(pl.int_range(pl.len()).over("place") < layout.per_relation)

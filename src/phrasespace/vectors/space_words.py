@@ -35,11 +35,11 @@ class SpaceWords(WordVectors):
 
     @cached_property
     def labels(self) -> pl.Series:
-        return self.index.words["written"].head(self.model.size)
+        return self.index.words.head("written", self.model.size)
 
     @property
     def keys(self) -> pl.Series:
-        return self.index.words["word"].head(self.model.size)
+        return self.index.words.head("word", self.model.size)
 
     @cached_property
     def phrases(self) -> PhraseTable:
