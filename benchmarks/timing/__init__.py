@@ -1,0 +1,1 @@
+"""The cases that `speed.py` times, their inputs and peers, and the one clock."""
