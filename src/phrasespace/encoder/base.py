@@ -17,6 +17,7 @@ from phrasespace.storage import write_array
 from phrasespace.work import Crew
 
 UNKNOWN_CHOICES = ("nan", "zero", "raise")
+GOT_NAN = "got a row of NaN"
 # Options of sentence-transformers' `encode` that are accepted at their usual values.
 _USUAL = {
     "precision": "float32",
@@ -32,6 +33,9 @@ class Embedded:
     vectors: np.ndarray
     skipped_rows: np.ndarray = field(default_factory=lambda: np.empty(0, int))
     skipped_words: pl.Series | Sequence[str] = ()
+
+    def note(self, texts: list[str], gaps: Gaps) -> None:
+        gaps.note(texts, np.isnan(self.vectors[:, 0]), self.skipped_rows, self.skipped_words)
 
 
 def _is_tensor(given: object) -> bool:
@@ -71,8 +75,7 @@ class Encoder(PairScorer):
 
     def embed_noting(self, texts: list[str], gaps: Gaps) -> np.ndarray:
         embedded = self.embed(texts)
-        empty = np.isnan(embedded.vectors[:, 0])
-        gaps.note(texts, empty, embedded.skipped_rows, embedded.skipped_words)
+        embedded.note(texts, gaps)
         return embedded.vectors
 
     def encode_batches(
@@ -94,7 +97,7 @@ class Encoder(PairScorer):
                 vectors[np.isnan(vectors[:, 0])] = 0
                 gaps.empty = 0
             yield unit(vectors) if normalize_embeddings else vectors
-        gaps.report("got a row of NaN")
+        gaps.report(GOT_NAN)
 
     def encode(
         self,

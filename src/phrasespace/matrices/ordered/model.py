@@ -1,25 +1,30 @@
 """The ordered encoder. Using it needs neither PyTorch nor a tokenizer library."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from phrasespace.encoder import Embedded, Encoder, Texts, unit
+from phrasespace.encoder import Embedded, Encoder, Gaps, Texts, unit
+from phrasespace.encoder.base import GOT_NAN
 from phrasespace.errors import UnknownTermError
 from phrasespace.files import PathLike
-from phrasespace.matrices.ordered import recurrence
-from phrasespace.matrices.ordered.pieces import INSIDE, Cut, Pieces
+from phrasespace.matrices.ordered import cutting
+from phrasespace.matrices.ordered.encoding import STEPS_A_BYTE, Lacking, encode_bytes
+from phrasespace.matrices.ordered.pieces import INSIDE, Pieces, as_words
 from phrasespace.matrices.ordered.recurrence import Shape
+from phrasespace.matrices.ordered.sharing import shared
 from phrasespace.ragged import Ragged
 from phrasespace.storage import Folder
 from phrasespace.vectors.formats import write_vectors
 from phrasespace.work import Crew, worth_compiling
 
 # Each thread takes between so many texts at a time.
-_FEWEST_TEXTS, _MOST_TEXTS = 250, 2500
+_FEWEST_TEXTS, _MOST_TEXTS = 250, 1000
+_PLAIN_OPTIONS = {"normalize_embeddings", "batch_size", "device"}
+_FLOAT = np.dtype(np.float32)
 
 
 class OrderedEncoder(Encoder):
@@ -33,7 +38,7 @@ class OrderedEncoder(Encoder):
         characters = Ragged(folder.array("character_forms"), folder.array("character_starts"))
         self.pieces = Pieces(characters, folder.array("slots"))
         self.crew = Crew.of()
-        self._quick: Callable[..., bool] | None = None
+        self._compiled: Callable[[bytes, np.ndarray], Lacking] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy, such as scikit-learn makes, opens the same folder."""
@@ -62,50 +67,52 @@ class OrderedEncoder(Encoder):
         return product
 
     def encode(self, sentences: Texts, **options: Any) -> Any:
-        alone = isinstance(sentences, str)
-        if not options and (alone or (type(sentences) is list and len(sentences) == 1)):
-            if self._quick is None and worth_compiling(0):
-                from phrasespace.matrices.ordered.quick import encoder_of
-
-                lookup = self.pieces.characters.values, self.pieces.characters.offsets
-                arrays = *lookup, self.pieces.slots, self._resident, self.factors
-                self._quick = encoder_of(self.shape.added, *arrays)
-            text = sentences if alone else sentences[0]  # type: ignore[index]
-            if self._quick and isinstance(text, str):
-                vector, data = (
-                    np.empty(self.shape.total, np.float32),
-                    text.encode("utf-8", "replace"),
-                )
-                if self._quick(data, vector):
-                    return vector if alone else vector[None]
-        return super().encode(sentences, **options)
+        # For a few texts, the general way's own steps would take longer than the work.
+        alone = type(sentences) is str
+        few = alone or (type(sentences) is list and 0 < len(sentences) <= _FEWEST_TEXTS)
+        if not few or (options and not options.keys() <= _PLAIN_OPTIONS):
+            return super().encode(sentences, **options)
+        texts: Any = [sentences] if alone else sentences
+        try:
+            data = texts[0].encode() if alone else cutting.joined(texts)
+        except (TypeError, UnicodeError):
+            return super().encode(sentences, **options)
+        flat = np.empty(len(texts) * self.shape.total, _FLOAT)
+        if lacking := (self._compiled or self._kernel(len(data)))(data, flat):
+            gaps, words = Gaps(), as_words(lacking[1])
+            Embedded(flat.reshape(len(texts), -1), lacking[0], words).note(texts, gaps)
+            gaps.report(GOT_NAN)
+        vectors = flat if alone else flat.reshape(len(texts), -1)
+        return unit(vectors) if options and options.get("normalize_embeddings") else vectors
 
     encode.__doc__ = Encoder.encode.__doc__
 
     def embed(self, texts: list[str]) -> Embedded:
         vectors = np.empty((len(texts), self.shape.total), np.float32)
-
+        kernel = self._compiled or self._kernel(sum(map(len, texts)))
         step = min(max(-(-len(texts) // self.crew.workers), _FEWEST_TEXTS), _MOST_TEXTS)
-        table = self._resident if worth_compiling(0) else self.table
 
-        def fill(first: int) -> Cut:
+        def fill(first: int) -> tuple[np.ndarray, list[str]] | None:
             part = slice(first, first + step)
-            cut = self.pieces.cut(texts[part])
-            recurrence.run(cut.rows, table, self.factors, self.shape, vectors[part])
-            # Marks alone must not pass for the meaning of words that are unknown.
-            for text in set(cut.unknown.tolist()):
-                if not self._is_word[cut.rows[text]].any():
-                    vectors[first + text] = np.nan
-            return cut._replace(unknown=cut.unknown + first)
+            lacking = kernel(cutting.joined(texts[part]), vectors[part].ravel())
+            return (lacking[0] + first, as_words(lacking[1])) if lacking else None
 
-        cuts = list(self.crew.map(fill, range(0, max(len(texts), 1), step)))
-        words = [word for cut in cuts for word in cut.unknown_words()]
-        return Embedded(vectors, np.concatenate([cut.unknown for cut in cuts]), words)
+        gaps = list(filter(None, shared(fill, range(0, len(texts), step), self.crew.workers)))
+        if not gaps:
+            return Embedded(vectors)
+        words = [word for _, some in gaps for word in some]
+        return Embedded(vectors, np.concatenate([rows for rows, _ in gaps]), words)
 
-    @cached_property
-    def _resident(self) -> np.ndarray:
-        """A copy of the table, for long work. Its pages are larger than a file's, and faster."""
-        return self.table.copy()
+    def _kernel(self, size: int) -> Callable[[bytes, np.ndarray], Lacking]:
+        """`encode_bytes` for this model and so many bytes: compiled, or as plain Python."""
+        arrays = *self.pieces.tables, self.table, self.factors, self._is_word
+        model: Any = (*arrays, self.shape.added, self.shape.total, self.shape.strip)
+        if not worth_compiling(STEPS_A_BYTE * size):
+            return partial(encode_bytes, *model)
+        from phrasespace.matrices.ordered.quick import encoder_of
+
+        self._compiled = encoder_of(*model)
+        return self._compiled
 
     @cached_property
     def _is_word(self) -> np.ndarray:

@@ -1,5 +1,7 @@
-"""One text from bytes to vector in one compiled call, since for one text the calls are the cost."""
+"""The ordered encoder's kernels, compiled. Importing this starts Numba."""
 
+import inspect
+import zlib
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -8,35 +10,30 @@ import numpy as np
 from numba import typeof
 from numba.extending import register_jitable
 
-from phrasespace.matrices.ordered import pieces, recurrence
+from phrasespace.matrices.ordered import cutting, encoding, recurrence, registers
+from phrasespace.matrices.training import lanes
 from phrasespace.work import COMPILING, compiled
 
-_cut = register_jitable(**COMPILING)(pieces.cut_bytes.function)
-_run = register_jitable(**COMPILING)(recurrence.run_rows.function)
+registers.teach()
+for _called in (
+    *(cutting.cut_bytes, cutting.normal_form, cutting.index, cutting.home, cutting.row_of),
+    recurrence.run_rows,
+):
+    register_jitable(**COMPILING)(_called)
 
 
-@compiled
-def _encode_one(
-    added: int,
-    forms: np.ndarray,
-    starts: np.ndarray,
-    slots: np.ndarray,
-    table: np.ndarray,
-    factors: np.ndarray,
-    text: bytes,
-    out: np.ndarray,
-) -> bool:
-    """Whether `out` now holds the vector, with nothing to report."""
-    offsets = np.zeros(2, np.int64)
-    rows, unknown, _, texts = _cut(np.frombuffer(text, np.uint8), forms, starts, slots, offsets)
-    if texts > 1 or len(unknown):
-        return False
-    _run(rows, offsets, table, factors, added, out.reshape(1, len(out)))
-    return not np.isnan(out[0])
+def _entry(function: Any) -> Any:
+    """Numba's cache watches only a kernel's own file, so its name covers the files it calls."""
+    sources = (inspect.getsource(each) for each in (cutting, recurrence, registers, lanes))
+    function.__qualname__ += f"_{zlib.crc32(''.join(sources).encode()):x}"
+    return compiled(function)
 
 
-def encoder_of(*model: Any) -> Callable[[bytes, np.ndarray], bool]:
+cut_bytes, run_rows = _entry(cutting.cut_bytes), _entry(recurrence.run_rows)
+_encode_bytes = _entry(encoding.encode_bytes)
+
+
+def encoder_of(*model: Any) -> Callable[[bytes, np.ndarray], encoding.Lacking]:
     """The compiled function itself, without the dispatcher that looks at each argument's type."""
-    dispatcher: Any = _encode_one
     types = tuple(map(typeof, (*model, b"", np.empty(1, np.float32))))
-    return partial(dispatcher.compile(types), *model)
+    return partial(_encode_bytes.compile(types), *model)

@@ -13,11 +13,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from phrasespace.matrices.ordered.strips import Strip, filled, read, strip_within, write
 from phrasespace.ragged import Ragged
-from phrasespace.work import Kernel, prefetch
+from phrasespace.work import Kernel, prefetch, worth_compiling
 
 # A row is asked for this many words before it is needed.
-_AHEAD = 6
+_AHEAD = 24
+# What a word costs in plain Python, in the steps that `worth_compiling` counts.
+STEPS_A_WORD = 10
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,12 @@ class Shape:
     @property
     def own(self) -> int:
         return self.total - self.added
+
+    @property
+    def strip(self) -> Strip:
+        """The widest strip that fits in each part of the total."""
+        parts = self.total - self.memory, self.memory - self.own, self.own
+        return strip_within(min(filter(None, parts)))
 
     def parts(self, rows: np.ndarray) -> list[np.ndarray]:
         """Views of b, u and v."""
@@ -56,44 +65,51 @@ def run(
     With scales, the table can hold bytes, and a large vocabulary then fits in the cache. A text
     without any b gets NaN.
     """
-    run_rows.for_steps(len(texts.values) * shape.row // 2 + len(texts))(
-        texts.values, texts.offsets, table, factors, shape.added, out
-    )
+    function = run_rows
+    if worth_compiling(len(texts.values) * STEPS_A_WORD):
+        from phrasespace.matrices.ordered.quick import run_rows as function
+
+    function(texts.values, texts.offsets, table, factors, shape.added, shape.strip, out)
 
 
-@Kernel
 def run_rows(
     ids: np.ndarray,
     offsets: np.ndarray,
     table: np.ndarray,
     factors: np.ndarray,
     added: int,
+    strip: Strip,
     out: np.ndarray,
 ) -> None:
-    # Whole arrays and unsigned indices spare each word some reference counts and sign tests.
-    size, width = (table.shape[1] - added) // 2, out.shape[1]
-    memory, total = np.empty(size, np.float32), np.empty(width, np.float32)
-    u, v, order = np.uint64(added), np.uint64(added + size), np.uint64(width - size)
-    parts = np.uint64(0), np.uint64(added + size - width), np.uint64(size)
+    """Coordinates do not mix, so a strip of them stays in registers for the whole of a text."""
+    size, width = (table.shape[1] - added) // 2, 1 << len(strip)
+    # The total has a part with b alone, one with both b and order, and one with order alone.
+    edges = 0, out.shape[1] - size, added, out.shape[1]
     for at in range(min(_AHEAD, len(ids))):
         prefetch(table, ids[at])
     for text in range(len(out)):
-        total[:], memory[:], weight = 0, 0, 0.0
-        for at in range(offsets[text], offsets[text + 1]):
-            prefetch(table, ids[min(at + _AHEAD, len(ids) - 1)])
-            word = np.uint64(ids[at])
-            to_b, to_u, to_v = factors[word, 0], factors[word, 1], factors[word, 2]
-            weight += to_b
-            for j in range(u):
-                total[j] += to_b * np.float32(table[word, j])
-            for part in range(2):
-                gate = factors[word, 3 + part]
-                for j in range(parts[part], parts[part + 1]):
-                    before = memory[j]
-                    total[order + j] += to_v * np.float32(table[word, v + j]) * before
-                    memory[j] = gate * before + to_u * np.float32(table[word, u + j])
-        for j in range(width):
-            out[text, j] = total[j] if weight else np.float32(np.nan)
+        start, stop, weight = offsets[text], offsets[text + 1], np.float32(0)
+        for at in range(start, stop):
+            weight += factors[np.uint64(ids[at]), 0]
+        for part in range(3):
+            for first in range(edges[part], edges[part + 1], width):
+                b = min(first, edges[part + 1] - width)  # The last strip may overlap another.
+                u = added + b - edges[1]
+                total = filled(np.float32(0 if weight else np.nan), strip)
+                memory = filled(np.float32(0), strip)
+                for at in range(start, stop):
+                    word = np.uint64(ids[np.uint64(at)])
+                    later = np.uint64(ids[np.uint64(min(at + _AHEAD, len(ids) - 1))])
+                    if part < 2:
+                        total += filled(factors[word, 0], strip) * read(
+                            table, word, b, later, strip
+                        )
+                    if part > 0:
+                        v = read(table, word, u + size, later, strip)
+                        total += filled(factors[word, 2], strip) * v * memory
+                        new = filled(factors[word, 1], strip) * read(table, word, u, later, strip)
+                        memory = filled(factors[word, np.uint64(2 + part)], strip) * memory + new
+                write(out, text, b, total)
 
 
 def totals(texts: Ragged, table: np.ndarray, gates: np.ndarray, shape: Shape) -> np.ndarray:
