@@ -2,13 +2,14 @@
 
 import copy
 from collections.abc import Sequence
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from phrasespace.composition.functions import Function, add
-from phrasespace.encoder import Embedded, Encoder, Texts, as_texts
+from phrasespace.encoder import Embedded, Encoder, Texts, as_texts, batches
 from phrasespace.files import PathLike
 from phrasespace.vectors.formats import write_vectors
 from phrasespace.vectors.words import Found, WordVectors
@@ -16,12 +17,17 @@ from phrasespace.vectors.words import Found, WordVectors
 
 def why_no_words(words: WordVectors, text: str, *, advise: bool) -> str | None:
     """Why a text has no known word; None if it has one."""
-    found = words.find([text])
-    if len(found.entries):
-        return None
-    if found.skipped_words.is_empty():
-        return f"{text!r:.60} has no words."
-    return words.why_unknown(found.skipped_words[0], advise=advise)
+    return _why_each_has_no_words(words, [text], advise)[0]
+
+
+def _why_each_has_no_words(words: WordVectors, texts: list[str], advise: bool) -> list[str | None]:
+    found, why = words.find(texts), cache(partial(words.why_unknown, advise=advise))
+    # Going backwards leaves each text with its first unknown word.
+    first = dict(zip(found.skipped_rows[::-1].tolist(), found.skipped_words[::-1], strict=True))
+    return [
+        None if known else why(first[row]) if row in first else f"{text!r:.60} has no words."
+        for row, (text, known) in enumerate(zip(texts, found.rows.sizes, strict=True))
+    ]
 
 
 class Composed(Encoder):
@@ -66,10 +72,21 @@ class Composed(Encoder):
         return vectors[0] if isinstance(terms, str) else vectors
 
     def why_unknown(self, text: str, *, advise: bool = True) -> str | None:
-        if super().why_unknown(text) is None:
-            return None
-        zero = f"The words of {text!r:.60} compose to a vector of zeros."
-        return why_no_words(self.words, text, advise=advise) or zero
+        return self._why_each([text], advise)[0]
+
+    def why_each_unknown(self, texts: list[str]) -> Sequence[str | None]:
+        if type(self).why_unknown is not Composed.why_unknown:
+            return super().why_each_unknown(texts)
+        return [reason for batch in batches(texts) for reason in self._why_each(batch, False)]
+
+    def _why_each(self, texts: list[str], advise: bool) -> list[str | None]:
+        reasons: list[str | None] = [None] * len(texts)
+        if rows := np.flatnonzero(np.isnan(self.embed(texts).vectors[:, 0])).tolist():
+            found = _why_each_has_no_words(self.words, [texts[row] for row in rows], advise)
+            for row, reason in zip(rows, found, strict=True):
+                zero = f"The words of {texts[row]!r:.60} compose to a vector of zeros."
+                reasons[row] = reason or zero
+        return reasons
 
     def vocabulary(self) -> Sequence[tuple[pl.Series, np.ndarray]]:
         return self.words.vocabulary()

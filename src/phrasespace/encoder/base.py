@@ -52,6 +52,8 @@ class Encoder(PairScorer):
 
     # The most texts that `embed` is given at a time.
     batch = BATCH
+    # The same, where vectors are not kept. A small batch reuses the memory of the one before.
+    passing_batch = BATCH
     similarity_fn_name = "cosine"
 
     @abstractmethod
@@ -79,12 +81,17 @@ class Encoder(PairScorer):
         return embedded.vectors
 
     def encode_batches(
-        self, texts: Texts, *, unknown: str = "nan", normalize_embeddings: bool = False
+        self,
+        texts: Texts,
+        *,
+        unknown: str = "nan",
+        normalize_embeddings: bool = False,
+        most: int | None = None,
     ) -> Iterator[np.ndarray]:
         """`encode`, a batch at a time, for more texts than fit in memory."""
         check_choice("value for unknown", unknown, UNKNOWN_CHOICES)
         gaps, size = Gaps(), 0
-        for batch in batches(texts, self.batch):
+        for batch in batches(texts, min(self.batch, most or self.batch)):
             vectors = self.embed_noting(batch, gaps)
             size = size or vectors.shape[1]
             if size != vectors.shape[1]:
@@ -163,7 +170,10 @@ class Encoder(PairScorer):
     ) -> tuple[int, int]:
         """Stream `encode` into a .npy file, which appears only when whole. Returns its shape."""
         parts = self.encode_batches(
-            texts, unknown=unknown, normalize_embeddings=normalize_embeddings
+            texts,
+            unknown=unknown,
+            normalize_embeddings=normalize_embeddings,
+            most=self.passing_batch,
         )
         rows, size = 0, self.encode([]).shape[1]
         with (
@@ -174,7 +184,7 @@ class Encoder(PairScorer):
             # NumPy pads a header so that the number of rows can grow in place.
             write_array(file, (0, size), np.float32, [])
             for part in parts:
-                file.write(part.tobytes())
+                file.write(np.ascontiguousarray(part).data)
                 size = part.shape[1]
                 show(rows := rows + len(part))
             file.seek(0)
@@ -183,9 +193,11 @@ class Encoder(PairScorer):
 
     def score_pairs(self, first: Sequence[str], second: Sequence[str], gaps: Gaps) -> np.ndarray:
         scores = [np.empty(0, np.float32)]
-        for start in range(0, len(first), BATCH):
-            left, right = (list(side[start : start + BATCH]) for side in (first, second))
-            scores.append(cosines(*np.split(self.embed_noting(left + right, gaps), 2)))
+        for start in range(0, len(first), self.passing_batch):
+            part = slice(start, start + self.passing_batch)
+            left, right = list(first[part]), list(second[part])
+            vectors = self.embed_noting(left + right, gaps)
+            scores.append(cosines(vectors[: len(left)], vectors[len(left) :]))
         return np.concatenate(scores)
 
     def observed(self, terms: Texts) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Nearest neighbours by cosine, in blocks, so that memory does not grow with the vocabulary."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -12,13 +13,19 @@ _SCORES_AT_ONCE = 8_000_000
 
 def unit(vectors: np.ndarray) -> np.ndarray:
     """Rows scaled to length 1. A row of zeros stays one."""
-    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
-    return vectors / np.where(lengths == 0, 1, lengths)
+    return vectors / _lengths(vectors)[..., None]
+
+
+def _lengths(vectors: np.ndarray) -> np.ndarray:
+    """With 1 in place of 0."""
+    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+    return lengths + (lengths == 0)
 
 
 def cosines(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The cosine of each row with its counterpart."""
-    return np.clip(np.einsum("ij,ij->i", unit(first), unit(second)), -1, 1)
+    products = np.einsum("ij,ij->i", first, second) / _lengths(first) / _lengths(second)
+    return np.minimum(np.maximum(products, -1), 1)
 
 
 def nearest(
@@ -34,7 +41,7 @@ def nearest(
     """
     queries = unit(queries)
     bars = Ragged.of([np.asarray(rows, np.int64) for rows in barred])
-    best: list[pl.DataFrame] = []
+    best: list[_Found] = []
     # The score to beat. Once each query has `topn`, few later rows get past it.
     floor = np.full((len(queries), 1), -np.inf, np.float32)
     start, step = 0, max(_SCORES_AT_ONCE // max(len(queries), 100), 2 * (topn or 1))
@@ -50,18 +57,34 @@ def nearest(
             if topn and topn < len(block) and np.isinf(floor).any():
                 floor = np.fmax(floor, -np.partition(-scores, topn - 1)[:, topn - 1 : topn])
             rows, columns = np.divmod(np.flatnonzero(scores >= floor), len(block))
-            found = {"text": texts.gather(columns + first), "similarity": scores[rows, columns]}
-            best.append(pl.DataFrame({"query": rows, **found}))
+            best.append(_Found(rows, texts.gather(columns + first), scores[rows, columns]))
             if topn is not None:
-                place = pl.int_range(pl.len()).over("query")
-                best = [_ranked(best).filter(place < topn)]
-                last = best[0].filter(place == topn - 1)
-                floor[last["query"].to_numpy(), 0] = last["similarity"].to_numpy()
+                best = [found := _ranked(best, topn)]
+                last = np.flatnonzero(_places(found.query) == topn - 1)
+                floor[found.query[last], 0] = found.similarity[last]
     if not best:
         return pl.DataFrame(schema={"query": pl.Int64, "text": pl.String, "similarity": pl.Float64})
-    return _ranked(best).with_columns(pl.col("similarity").cast(pl.Float64).clip(-1, 1))
+    found = best[0] if topn is not None else _ranked(best, None)
+    similarity = found.similarity.astype(np.float64).clip(-1, 1)
+    return pl.DataFrame({"query": found.query, "text": found.text, "similarity": similarity})
 
 
-def _ranked(tables: list[pl.DataFrame]) -> pl.DataFrame:
-    table = pl.concat(tables)
-    return table.sort("query", "similarity", descending=[False, True], maintain_order=True)
+class _Found(NamedTuple):
+    query: np.ndarray
+    text: pl.Series
+    similarity: np.ndarray
+
+
+def _places(queries: np.ndarray) -> np.ndarray:
+    """Each row's place among those of its query, where the queries are in order."""
+    return np.arange(len(queries)) - np.searchsorted(queries, queries)
+
+
+def _ranked(parts: list[_Found], topn: int | None) -> _Found:
+    """Each query's best, in order. Equal scores keep the order that they came in."""
+    queries, texts, scores = zip(*parts, strict=True)
+    query, score = np.concatenate(queries), np.concatenate(scores)
+    order = np.lexsort((-score, query))
+    if topn is not None:
+        order = order[_places(query[order]) < topn]
+    return _Found(query[order], pl.concat(texts).gather(order), score[order])

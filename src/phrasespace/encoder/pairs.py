@@ -48,23 +48,43 @@ class PairScorer(ABC):
     def compare(self, pairs: Iterable[Sequence[str]]) -> pl.DataFrame:
         """text_1, text_2, similarity and reason, with a row for each pair, in order."""
         rows = list(pairs)
-        for number, pair in enumerate(rows, 1):
-            if isinstance(pair, str) or len(pair) != 2:
-                raise InputError(f"Pair {number} is not two texts but {pair!r:.60}.")
-        first, second = (list(as_texts(pair[side] for pair in rows)) for side in (0, 1))
+        # The loops that name a fault are slow, so they run only where there may be one.
+        if not set(map(type, rows)) <= {tuple, list} or set(map(len, rows)) != {2}:
+            for number, pair in enumerate(rows, 1):
+                if isinstance(pair, str) or len(pair) != 2:
+                    raise InputError(f"Pair {number} is not two texts but {pair!r:.60}.")
+        first, second = ([pair[side] for pair in rows] for side in (0, 1))
+        for side in (first, second):
+            if set(map(type, side)) != {str}:
+                list(as_texts(side))
         gaps = Gaps()
         scores = self.score_pairs(first, second, gaps).astype(float)
         gaps.empty = 0  # The table gives each of those its reason.
         gaps.report()
-        reasons: list[str | None] = [None] * len(rows)
-        for row in np.flatnonzero(np.isnan(scores)):
-            reasons[row] = self.why_unscored(first[row], second[row], advise=len(rows) == 1)
+        lacking = np.flatnonzero(np.isnan(scores)).tolist()
+        reasons = pl.Series(dtype=pl.String).extend_constant(None, len(rows))
+        if lacking:
+            found = self._why_each_unscored(
+                [(first[n], second[n]) for n in lacking], len(rows) == 1
+            )
+            reasons.scatter(lacking, found)
         table = {"text_1": first, "text_2": second, "similarity": scores, "reason": reasons}
         texts = dict.fromkeys(["text_1", "text_2", "reason"], pl.String)
         return pl.DataFrame(table, schema_overrides=texts).fill_nan(None)
 
-    def why_unscored(self, first: str, second: str, *, advise: bool = True) -> str:
-        reasons = (self.why_unknown(text, advise=advise) for text in (first, second))
+    def why_each_unknown(self, texts: list[str]) -> Sequence[str | None]:
+        """`why_unknown` without advice, for a model that answers faster for many at once."""
+        return [self.why_unknown(text, advise=False) for text in texts]
+
+    def _why_each_unscored(self, pairs: list[tuple[str, str]], advise: bool) -> list[str]:
+        if advise:
+            return [self.why_unscored(*pair) for pair in pairs]
+        texts = list(dict.fromkeys(text for pair in pairs for text in pair))
+        reasons = dict(zip(texts, self.why_each_unknown(texts), strict=True))
+        return [reasons[first] or reasons[second] or self.unscored for first, second in pairs]
+
+    def why_unscored(self, first: str, second: str) -> str:
+        reasons = map(self.why_unknown, (first, second))
         return next(filter(None, reasons), self.unscored)
 
     def similarity(self, first: str, second: str) -> float:

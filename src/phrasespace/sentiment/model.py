@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from phrasespace.corpus import tokens
 from phrasespace.encoder import Gaps, Texts, as_texts, batches
 from phrasespace.errors import InputError
 from phrasespace.files import PathLike
 from phrasespace.matrices import symbols
 from phrasespace.matrices.optimising import refuse_divergence
 from phrasespace.matrices.symbols import Alphabet
-from phrasespace.ragged import Ragged
+from phrasespace.ragged import Ragged, offsets_of
 from phrasespace.sentiment.data import Phrases
 from phrasespace.sentiment.vectors import KeptVectors
 from phrasespace.storage import Folder, writing
@@ -23,6 +24,26 @@ from phrasespace.work import Crew, blocks
 
 LONGEST_EXPLAINED = 2000
 _TEXTS_AT_ONCE = _WORDS_AT_ONCE = 200_000
+_MANY_TEXTS = 2000
+
+
+def _split(texts: pl.Series) -> tuple[Ragged, pl.Series]:
+    """`symbols.split` into words. No word has a space, so what lies between spaces is read once."""
+    if len(texts) < _MANY_TEXTS:
+        return symbols.split(texts.to_list(), "words")
+    lists = texts.str.split(" ")
+    ids, runs = tokens.number(lists.explode(empty_as_null=False))
+    inner, words = symbols.split(runs.to_list(), "words")
+    every = inner.take(ids.astype(np.int64))
+    return Ragged(every.values, every.offsets[offsets_of(lists.list.len().to_numpy())]), words
+
+
+def _reasons(lacking: np.ndarray, split: Ragged, with_unknown: np.ndarray) -> pl.Series:
+    causes = np.where(lacking, 2, 3)
+    causes[with_unknown[lacking[with_unknown]]] = 0
+    causes[split.sizes == 0] = 1
+    reasons = ["the model knows none of its words", "it has no words", "its score is out of range"]
+    return pl.Series([*reasons, None]).gather(causes)
 
 
 @dataclass(frozen=True)
@@ -49,7 +70,8 @@ class SentimentModel(ABC):
     vectors: KeptVectors | None = None
 
     def __post_init__(self) -> None:
-        refuse_divergence(*self.arrays.values())
+        # An array that is mapped from a folder was checked before it was saved.
+        refuse_divergence(*(each for each in self.arrays.values() if each.flags.writeable))
 
     def __repr__(self) -> str:
         return f"<sentiment model {self.settings.get('method')!r}: {len(self.words):,} words>"
@@ -69,24 +91,28 @@ class SentimentModel(ABC):
     def _run(self, split: Ragged, words: pl.Series) -> tuple[np.ndarray, np.ndarray]:
         """The scores, with NaN where there is none; and which tokens were left out."""
         numbers, table = self.prepare(words)
-        every = Ragged(numbers[split.values], split.offsets)
-        known = every.keep(~(left_out := every.values < 0))
 
-        def predict(rows: slice) -> np.ndarray:
-            part = known.part(rows)
-            return self.predict(part, table) if len(part.values) else np.zeros(len(part))
+        def predict(rows: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+            part = split.part(rows)
+            every = Ragged(numbers[part.values], part.offsets)
+            known = every.keep(kept := every.values >= 0)
+            scores = self.predict(known, table) if len(known.values) else np.zeros(len(known))
+            return scores, known.sizes, ~kept
 
-        parts = Crew.of().map(predict, blocks(known.sizes + 1, _WORDS_AT_ONCE))
-        scores = np.concatenate([np.empty(0), *parts])
+        parts = [
+            predict(slice(0, 0)),
+            *Crew.of().map(predict, blocks(split.sizes + 1, _WORDS_AT_ONCE)),
+        ]
+        scores, sizes, left_out = map(np.concatenate, zip(*parts, strict=True))
         # Marks alone must not pass for the score of words that are unknown.
         is_word = words.str.contains(r"\w").to_numpy()
-        doubtful = np.flatnonzero(known.sizes < split.sizes)
+        doubtful = np.flatnonzero(sizes < split.sizes)
         some = split.take(doubtful)
         has, knows = (
             some.sums(each[some.values]) > 0 for each in (is_word, is_word & (numbers >= 0))
         )
         scores[doubtful[has & ~knows]] = np.nan
-        scores[(known.sizes == 0) | ~np.isfinite(scores)] = np.nan
+        scores[(sizes == 0) | ~np.isfinite(scores)] = np.nan
         return scores, left_out
 
     def scores_of(self, phrases: Phrases) -> np.ndarray:
@@ -98,33 +124,16 @@ class SentimentModel(ABC):
         gaps, parts = Gaps(), []
 
         for batch in list(batches(texts, _TEXTS_AT_ONCE)) or [[]]:
-            split, words = symbols.split(batch, "words")
+            split, words = _split(column := tokens.series(batch))
             scores, left_out = self._run(split, words)
-            lacking, rows = np.isnan(scores), split.rows[left_out]
-            gaps.note(batch, lacking, rows, words.gather(split.values[left_out]))
-            reasons = pl.Series(
-                [
-                    "the model knows none of its words",
-                    "it has no words",
-                    "its score is out of range",
-                    None,
-                ]
-            )
-            cause = np.select(
-                [~lacking, split.sizes == 0, np.isin(np.arange(len(batch)), rows)], [3, 1, 0], 2
-            )
-            parts.append(
-                pl.DataFrame(
-                    {
-                        "phrase": pl.Series(batch, dtype=pl.String),
-                        "score": scores,
-                        "reason": reasons.gather(cause),
-                    }
-                )
-            )
+            places, lacking = np.flatnonzero(left_out), np.isnan(scores)
+            rows = np.searchsorted(split.offsets, places, side="right") - 1
+            gaps.note(batch, lacking, rows, words.gather(split.values[places]))
+            table = {"phrase": column, "score": pl.Series(scores, nan_to_null=True)}
+            parts.append(pl.DataFrame(table | {"reason": _reasons(lacking, split, rows)}))
         gaps.empty = 0  # The table gives each of those its reason.
         gaps.report()
-        return pl.concat(parts).fill_nan(None)
+        return pl.concat(parts)
 
     def explain(self, texts: Texts) -> pl.DataFrame:
         """phrase, word, score and change: the score of each phrase so far, word by word."""

@@ -53,7 +53,9 @@ def prepare(catalog: Catalog) -> None:
                     space.explain(text)
                     space.concordance(text, sort="literality", top=1)
                     space.senses(text.split()[-1])
-        for name in catalog.models:
+        for name, model in catalog.models.items():
+            with suppress(PhrasespaceError):
+                model.most_similar("new year")
             for how in QUICK:
                 with suppress(PhrasespaceError):
                     catalog.composed(name, how).compare([("new year", "good time")])

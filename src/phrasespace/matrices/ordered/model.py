@@ -30,7 +30,7 @@ _FLOAT = np.dtype(np.float32)
 class OrderedEncoder(Encoder):
     """A text's vector is the total in the first row of the product of its words' matrices."""
 
-    batch = 200_000
+    batch, passing_batch = 200_000, 2000
 
     def __init__(self, folder: Folder) -> None:
         self.folder, self.shape = folder, Shape(**folder.manifest["shape"])
@@ -119,6 +119,10 @@ class OrderedEncoder(Encoder):
         return self.labels.str.contains(r"[\p{L}\p{N}]").to_numpy()
 
     def vocabulary(self) -> Sequence[tuple[pl.Series, np.ndarray]]:
+        return self._vocabulary
+
+    @cached_property
+    def _vocabulary(self) -> Sequence[tuple[pl.Series, np.ndarray]]:
         """The whole words. One word alone has only its b."""
         vectors = np.zeros((len(self.table), self.shape.total), np.float32)
         vectors[:, : self.shape.added] = self.table[:, : self.shape.added]
