@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 from conftest import TOPICS
 
+import phrasespace
 from phrasespace import encoder
 from phrasespace.errors import InputError, PhrasespaceWarning, UnknownTermError
 
@@ -86,3 +87,11 @@ def test_nearest_matches_a_full_sort(monkeypatch, topn):
     for query, scores in enumerate(queries @ vectors.T):
         expected = [str(row) for row in np.argsort(-scores) if row not in barred[query]]
         assert found.filter(query=query)["text"].to_list() == expected[:topn]
+
+
+@pytest.mark.parametrize("compose", [None, "add", "tensor"])
+def test_a_table_of_pairs_gives_the_reasons_that_single_pairs_do(space, compose):
+    model = phrasespace.load(space, compose=compose)
+    pairs = [("owl", "qqq zzz"), ("zzz qqq", "xxx"), ("?!", "qqq"), ("owl", "hawk"), ("qqq", "owl")]
+    singly = [model.compare([pair])["reason"][0] for pair in pairs]
+    assert model.compare(pairs)["reason"].to_list() == singly

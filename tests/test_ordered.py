@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from functools import reduce
@@ -18,6 +19,7 @@ from phrasespace.corpus.readers.pieces import ReadOptions
 from phrasespace.corpus.sampling import sample_texts
 from phrasespace.corpus.sources import Sources
 from phrasespace.matrices.ordered import from_corpus, recurrence, vocabulary
+from phrasespace.matrices.ordered.sharing import shared
 from phrasespace.ragged import Ragged
 from phrasespace.work import Crew
 
@@ -50,6 +52,21 @@ def model(space, tmp_path_factory):
 def parameters():
     random = np.random.default_rng(0)
     return random.standard_normal((4, SHAPE.row), np.float32), random.random((4, 2), np.float32)
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+@pytest.mark.parametrize("sizes", [(300, 428, 428), (200, 330, 400), (7, 0, 7), (6, 3, 9)])
+def test_strips_cover_a_total_of_any_shape(sizes, compiled, monkeypatch):
+    monkeypatch.setattr(recurrence, "worth_compiling", lambda _: compiled)
+    shape, random = recurrence.Shape(*sizes), np.random.default_rng(0)
+    table = random.integers(-127, 128, (4, shape.row), np.int8)
+    factors = random.random((4, 5), np.float32) / np.float32([100, 100, 100, 1, 1])
+    scaled = table * np.repeat(factors[:, :3], [shape.added, shape.memory, shape.memory], axis=1)
+    matrices = list(map(shape.matrix, scaled, factors[:, 3:]))
+    rows = [reduce(np.matmul, [matrices[w] for w in TEXTS[n]])[0] for n in range(4)]
+    found = np.empty((4, shape.total), np.float32)
+    recurrence.run(TEXTS, table, factors, shape, found)
+    np.testing.assert_allclose(found, np.array(rows)[:, -shape.total :], atol=1e-5)
 
 
 def test_the_recurrence_is_the_explicit_matrix_product():
@@ -150,6 +167,40 @@ def test_one_text_a_batch_and_a_stream_agree(model, tmp_path, monkeypatch):
     )
 
 
+def test_plain_python_and_each_compiled_way_agree(model, monkeypatch):
+    texts = ["Owl, hawk's nest.", "", "xyzzy.", "owl\0plugh", "\ud800 pool", "ﷺ red", "ÿ" * 300]
+
+    def answer(model, given, **options):
+        with pytest.warns(PhrasespaceWarning) as caught:
+            return model.encode(given, **options), [str(each.message) for each in caught]
+
+    few, general = answer(model, texts), answer(model, texts, unknown="nan")
+    many = answer(model, texts * 400)[0]
+    monkeypatch.setattr("phrasespace.matrices.ordered.model.worth_compiling", lambda _: False)
+    plain = answer(phrasespace.load(model.folder.path), texts)
+    assert few[1] == general[1] == plain[1]
+    for other in (general[0], plain[0], many[: len(texts)], many[-len(texts) :]):
+        np.testing.assert_allclose(other, few[0], atol=1e-5)
+    lengths = np.linalg.norm(model.encode(["owl", "red tape"], normalize_embeddings=True), axis=1)
+    assert lengths == pytest.approx([1, 1])
+
+
+def test_shared_work_keeps_its_order_and_passes_on_errors():
+    assert shared(lambda n: n * n, range(200), 3) == [n * n for n in range(200)]
+    with pytest.raises(ZeroDivisionError):
+        shared(lambda n: 1 / (n - 150), range(200), 3)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="There is no fork here.")
+def test_a_forked_process_encodes_without_its_parents_threads(model):
+    script = (
+        f"import os, phrasespace; model = phrasespace.load({str(model.folder.path)!r}); "
+        "texts = ['owl hawk nest'] * 9000; whole = model.encode(texts); child = os.fork(); "
+        "os._exit(os.wait()[1] > 0 if child else int((model.encode(texts) != whole).any()))"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=300)
+
+
 def test_a_long_text_is_read_to_its_end(model):
     start = "owl hawk " * 20_000
     first, second = model.encode([start, start + "pool " * 40_000])
@@ -244,7 +295,7 @@ def test_a_student_follows_its_teacher_and_runs_without_pytorch(teacher, tmp_pat
     script = (
         f"import sys, phrasespace; model = phrasespace.load({str(tmp_path / 'm')!r}); "
         "model.encode(['owl'] * 999); "
-        "assert not {'torch', 'tokenizers'} & set(sys.modules)"
+        "assert not {'torch', 'tokenizers', 'phrasespace.space'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
 

@@ -14,18 +14,19 @@ from timing.cases import Absent, Work
 
 # A way is repeated until it has had this many seconds and two turns, or the most turns.
 ENOUGH, MOST_TURNS = 0.5, 20
-# A first turn of more seconds than this is the only one, unless Numba compiled during it.
+# A turn of more seconds than this is the last. One in which Numba first compiles is taken again.
 LONG = 3
 
 
 def best_of_turns(ways, once):
     """The shortest time of each function. They take turns, so that any drift falls on all."""
-    times, waiting = {name: [] for name in ways}, list(ways)
+    times, waiting, compiled = {name: [] for name in ways}, list(ways), set()
     while waiting:
         name = waiting.pop(0)
         with install_recorder("numba:compile") as compiling:
             seconds = timed(ways[name])[1]
-        if compiling.buffer:
+        if compiling.buffer and name not in compiled:
+            compiled.add(name)
             waiting.insert(0, name)
             continue
         (turns := times[name]).append(seconds)

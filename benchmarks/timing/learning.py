@@ -1,5 +1,6 @@
 """Training, distilling and sentiment. Trainers make one pass over a fixed number of words."""
 
+from dataclasses import replace
 from functools import partial
 
 import phrasespace
@@ -29,7 +30,7 @@ def _training(inputs, method, size="small", **options):
 
 
 @case("train", "`ordered`, 1,000,000 words of the large space", method=["ordered"], size=["large"])
-@case("train", "`{method}`, 1,000,000 words", method=("ordered", "cosmo", "pmi"), size=["small"])
+@case("train", "`{method}`, 1,000,000 words", method=("ordered", "pmi"), size=["small"])
 def train(inputs, method, size):
     return _training(inputs, method, size, words=1_000_000, epochs=1, vocabulary=20_000)
 
@@ -57,15 +58,22 @@ def beside_torch(inputs, method, words, more):
     return work
 
 
-@case("train", "`{method}`, 2,000,000 words", method=["cbow"])
-def word_vectors(inputs, method):
-    needs("gensim")
-    work = _training(inputs, method, epochs=1)
-    tokens = partial(peer_files.token_lines, words=SMALL_WORDS)
+def _beside_gensim(inputs, work, words, method):
+    tokens = partial(peer_files.token_lines, words=words)
     arguments = tokens, inputs.output(".kv"), inputs.workers, method
-    work.peer = Peer("gensim", peers.gensim_train, arguments)
-    work.note = "It is gensim that trains both"
-    return work
+    return replace(work, peer=Peer(f"gensim {method}", peers.gensim_train, arguments))
+
+
+@case("train", "`cosmo`, 1,000,000 words")
+def cosmo(inputs):
+    return _beside_gensim(inputs, train(inputs, "cosmo", "small"), 1_000_000, "skip-gram")
+
+
+@case("train", "`cbow`, 2,000,000 words")
+def word_vectors(inputs):
+    needs("gensim")
+    work = replace(_training(inputs, "cbow", epochs=1), note="It is gensim that trains both")
+    return _beside_gensim(inputs, work, SMALL_WORDS, "cbow")
 
 
 @case("train", "`full-additive`, 1,000 phrases")

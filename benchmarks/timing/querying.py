@@ -1,5 +1,4 @@
-"""Questions about a space's corpus. NLTK is a peer on the small space only: it holds the text as
-Python objects."""
+"""Questions about a corpus. NLTK holds text as Python objects, so it gets only the small one."""
 
 from phrasespace.files import read_list
 from timing import peer_files, peers

@@ -1,5 +1,7 @@
-"""The explorer under a visitor who types four letters, with a completion for each, and then opens
-a view. Half of the terms are among the 100 commonest, and half are rare."""
+"""The explorer under a visitor who types four letters, and then opens a view.
+
+Half of the terms are among the 100 commonest, and half are rare.
+"""
 
 import itertools
 import random

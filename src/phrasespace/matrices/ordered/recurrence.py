@@ -18,7 +18,7 @@ from phrasespace.ragged import Ragged
 from phrasespace.work import Kernel, prefetch, worth_compiling
 
 # A row is asked for this many words before it is needed.
-_AHEAD = 24
+_AHEAD = 48
 # What a word costs in plain Python, in the steps that `worth_compiling` counts.
 STEPS_A_WORD = 10
 

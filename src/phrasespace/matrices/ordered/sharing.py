@@ -1,5 +1,4 @@
-"""Sharing a short job among threads that are already there. Starting one takes as long as
-encoding a hundred sentences."""
+"""Sharing a short job among threads that are already there, since starting one would outlast it."""
 
 import os
 from collections import deque
