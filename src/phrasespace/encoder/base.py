@@ -270,6 +270,7 @@ class Encoder(PairScorer):
         if among is None:
             table = nearest(vectors, self.vocabulary(), topn, self.own_entries(queries))
         else:
+            gaps.texts = 0  # The warning counts the texts to rank, and not the queries.
             parts = (
                 (pl.Series(batch), unit(self.embed_noting(batch, gaps))) for batch in batches(among)
             )
