@@ -86,12 +86,12 @@ class Encoder(PairScorer):
         *,
         unknown: str = "nan",
         normalize_embeddings: bool = False,
-        most: int | None = None,
+        most: int = 200_000,
     ) -> Iterator[np.ndarray]:
-        """`encode`, a batch at a time, for more texts than fit in memory."""
+        """`encode`, up to `most` texts at a time, for more than fit in memory."""
         check_choice("value for unknown", unknown, UNKNOWN_CHOICES)
         gaps, size = Gaps(), 0
-        for batch in batches(texts, min(self.batch, most or self.batch)):
+        for batch in batches(texts, min(self.batch, most)):
             vectors = self.embed_noting(batch, gaps)
             size = size or vectors.shape[1]
             if size != vectors.shape[1]:
@@ -127,7 +127,7 @@ class Encoder(PairScorer):
             if name not in ("batch_size", "device") and value != _USUAL.get(name, ...):
                 raise InputError(f"encode does not support {name}={value!r}.")
         parts = self.encode_batches(
-            sentences, unknown=unknown, normalize_embeddings=normalize_embeddings
+            sentences, unknown=unknown, normalize_embeddings=normalize_embeddings, most=self.batch
         )
         total = len(sentences) if isinstance(sentences, list | tuple) else None
         vectors, done = None, 0

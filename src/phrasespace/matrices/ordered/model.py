@@ -30,7 +30,7 @@ _FLOAT = np.dtype(np.float32)
 class OrderedEncoder(Encoder):
     """A text's vector is the total in the first row of the product of its words' matrices."""
 
-    batch, passing_batch = 200_000, 2000
+    batch, passing_batch = 1_000_000, 2000
 
     def __init__(self, folder: Folder) -> None:
         self.folder, self.shape = folder, Shape(**folder.manifest["shape"])
