@@ -91,6 +91,7 @@ class Encoder(PairScorer):
     ) -> Iterator[np.ndarray]:
         """`encode`, up to `most` texts at a time, for more than fit in memory."""
         check_choice("value for unknown", unknown, UNKNOWN_CHOICES)
+        check_range("most", most, 1)
         gaps, size = Gaps(), 0
         for batch in batches(texts, min(self.batch, most)):
             vectors = self.embed_noting(batch, gaps)
