@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from phrasespace.encoder import Embedded, Encoder, Gaps, Texts, unit
+from phrasespace.encoder import Embedded, Encoder, Gaps, Texts, as_texts, unit
 from phrasespace.encoder.base import GOT_NAN
 from phrasespace.errors import UnknownTermError
 from phrasespace.files import PathLike
@@ -37,7 +37,7 @@ class OrderedEncoder(Encoder):
         self.table, self.factors = folder.array("table"), folder.array("factors")
         characters = Ragged(folder.array("character_forms"), folder.array("character_starts"))
         self.pieces = Pieces(characters, folder.array("slots"))
-        self.crew = Crew.of()
+        self.crew, self._size = Crew.of(), self.shape.total
         self._compiled: Callable[[bytes, np.ndarray], Lacking] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -68,21 +68,28 @@ class OrderedEncoder(Encoder):
 
     def encode(self, sentences: Texts, **options: Any) -> Any:
         # For a few texts, the general way's own steps would take longer than the work.
-        alone = type(sentences) is str
-        few = alone or (type(sentences) is list and 0 < len(sentences) <= _FEWEST_TEXTS)
-        if not few or (options and not options.keys() <= _PLAIN_OPTIONS):
+        if options and not options.keys() <= _PLAIN_OPTIONS:
             return super().encode(sentences, **options)
-        texts: Any = [sentences] if alone else sentences
         try:
-            data = texts[0].encode() if alone else cutting.joined(texts)
+            if type(sentences) is str:
+                data, vectors = sentences.encode(), np.empty(self._size, _FLOAT)
+                flat = vectors
+            elif type(sentences) is list and 0 < len(sentences) <= _FEWEST_TEXTS:
+                data, flat = (
+                    cutting.joined(sentences),
+                    np.empty(len(sentences) * self._size, _FLOAT),
+                )
+                vectors = flat.reshape(-1, self._size)
+            else:
+                data = None
         except (TypeError, UnicodeError):
+            data = None
+        if data is None:
             return super().encode(sentences, **options)
-        flat = np.empty(len(texts) * self.shape.total, _FLOAT)
         if lacking := (self._compiled or self._kernel(len(data)))(data, flat):
-            gaps, words = Gaps(), as_words(lacking[1])
-            Embedded(flat.reshape(len(texts), -1), lacking[0], words).note(texts, gaps)
+            gaps, rows = Gaps(), flat.reshape(-1, self._size)
+            Embedded(rows, lacking[0], as_words(lacking[1])).note(list(as_texts(sentences)), gaps)
             gaps.report(GOT_NAN)
-        vectors = flat if alone else flat.reshape(len(texts), -1)
         return unit(vectors) if options and options.get("normalize_embeddings") else vectors
 
     encode.__doc__ = Encoder.encode.__doc__
@@ -90,7 +97,7 @@ class OrderedEncoder(Encoder):
     def embed(self, texts: list[str]) -> Embedded:
         vectors = np.empty((len(texts), self.shape.total), np.float32)
         kernel = self._compiled or self._kernel(sum(map(len, texts)))
-        step = min(max(-(-len(texts) // self.crew.workers), _FEWEST_TEXTS), _MOST_TEXTS)
+        step = min(max(-(-len(texts) // (2 * self.crew.workers)), _FEWEST_TEXTS), _MOST_TEXTS)
 
         def fill(first: int) -> tuple[np.ndarray, list[str]] | None:
             part = slice(first, first + step)

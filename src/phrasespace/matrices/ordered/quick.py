@@ -19,7 +19,7 @@ for _called in (
     *(cutting.cut_bytes, cutting.normal_form, cutting.index, cutting.home, cutting.row_of),
     recurrence.run_rows,
 ):
-    register_jitable(**COMPILING)(_called)
+    register_jitable(**COMPILING, forceinline=True)(_called)
 
 
 def _entry(function: Any) -> Any:
