@@ -70,6 +70,7 @@ class OrderedEncoder(Encoder):
         # For a few texts, the general way's own steps would take longer than the work.
         if options and not options.keys() <= _PLAIN_OPTIONS:
             return super().encode(sentences, **options)
+        vectors: np.ndarray
         try:
             if type(sentences) is str:
                 data, vectors = sentences.encode(), np.empty(self._size, _FLOAT)
