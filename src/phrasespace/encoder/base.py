@@ -17,6 +17,7 @@ from phrasespace.storage import write_array
 from phrasespace.work import Crew
 
 UNKNOWN_CHOICES = ("nan", "zero", "raise")
+GOT_NAN = "got a row of NaN"
 # Options of sentence-transformers' `encode` that are accepted at their usual values.
 _USUAL = {
     "precision": "float32",
@@ -33,6 +34,9 @@ class Embedded:
     skipped_rows: np.ndarray = field(default_factory=lambda: np.empty(0, int))
     skipped_words: pl.Series | Sequence[str] = ()
 
+    def note(self, texts: list[str], gaps: Gaps) -> None:
+        gaps.note(texts, np.isnan(self.vectors[:, 0]), self.skipped_rows, self.skipped_words)
+
 
 def _is_tensor(given: object) -> bool:
     return type(given).__module__.startswith("torch")
@@ -48,6 +52,8 @@ class Encoder(PairScorer):
 
     # The most texts that `embed` is given at a time.
     batch = BATCH
+    # The same, where vectors are not kept. A small batch reuses the memory of the one before.
+    passing_batch = BATCH
     similarity_fn_name = "cosine"
 
     @abstractmethod
@@ -72,17 +78,22 @@ class Encoder(PairScorer):
 
     def embed_noting(self, texts: list[str], gaps: Gaps) -> np.ndarray:
         embedded = self.embed(texts)
-        empty = np.isnan(embedded.vectors[:, 0])
-        gaps.note(texts, empty, embedded.skipped_rows, embedded.skipped_words)
+        embedded.note(texts, gaps)
         return embedded.vectors
 
     def encode_batches(
-        self, texts: Texts, *, unknown: str = "nan", normalize_embeddings: bool = False
+        self,
+        texts: Texts,
+        *,
+        unknown: str = "nan",
+        normalize_embeddings: bool = False,
+        most: int = 200_000,
     ) -> Iterator[np.ndarray]:
-        """`encode`, a batch at a time, for more texts than fit in memory."""
+        """`encode`, up to `most` texts at a time, for more than fit in memory."""
         check_choice("value for unknown", unknown, UNKNOWN_CHOICES)
+        check_range("most", most, 1)
         gaps, size = Gaps(), 0
-        for batch in batches(texts, self.batch):
+        for batch in batches(texts, min(self.batch, most)):
             vectors = self.embed_noting(batch, gaps)
             size = size or vectors.shape[1]
             if size != vectors.shape[1]:
@@ -95,7 +106,7 @@ class Encoder(PairScorer):
                 vectors[np.isnan(vectors[:, 0])] = 0
                 gaps.empty = 0
             yield unit(vectors) if normalize_embeddings else vectors
-        gaps.report("got a row of NaN")
+        gaps.report(GOT_NAN)
 
     def encode(
         self,
@@ -118,7 +129,7 @@ class Encoder(PairScorer):
             if name not in ("batch_size", "device") and value != _USUAL.get(name, ...):
                 raise InputError(f"encode does not support {name}={value!r}.")
         parts = self.encode_batches(
-            sentences, unknown=unknown, normalize_embeddings=normalize_embeddings
+            sentences, unknown=unknown, normalize_embeddings=normalize_embeddings, most=self.batch
         )
         total = len(sentences) if isinstance(sentences, list | tuple) else None
         vectors, done = None, 0
@@ -161,7 +172,10 @@ class Encoder(PairScorer):
     ) -> tuple[int, int]:
         """Stream `encode` into a .npy file, which appears only when whole. Returns its shape."""
         parts = self.encode_batches(
-            texts, unknown=unknown, normalize_embeddings=normalize_embeddings
+            texts,
+            unknown=unknown,
+            normalize_embeddings=normalize_embeddings,
+            most=self.passing_batch,
         )
         rows, size = 0, self.encode([]).shape[1]
         with (
@@ -172,7 +186,7 @@ class Encoder(PairScorer):
             # NumPy pads a header so that the number of rows can grow in place.
             write_array(file, (0, size), np.float32, [])
             for part in parts:
-                file.write(part.tobytes())
+                file.write(np.ascontiguousarray(part).data)
                 size = part.shape[1]
                 show(rows := rows + len(part))
             file.seek(0)
@@ -181,9 +195,11 @@ class Encoder(PairScorer):
 
     def score_pairs(self, first: Sequence[str], second: Sequence[str], gaps: Gaps) -> np.ndarray:
         scores = [np.empty(0, np.float32)]
-        for start in range(0, len(first), BATCH):
-            left, right = (list(side[start : start + BATCH]) for side in (first, second))
-            scores.append(cosines(*np.split(self.embed_noting(left + right, gaps), 2)))
+        for start in range(0, len(first), self.passing_batch):
+            part = slice(start, start + self.passing_batch)
+            left, right = list(first[part]), list(second[part])
+            vectors = self.embed_noting(left + right, gaps)
+            scores.append(cosines(vectors[: len(left)], vectors[len(left) :]))
         return np.concatenate(scores)
 
     def observed(self, terms: Texts) -> np.ndarray:
@@ -257,6 +273,7 @@ class Encoder(PairScorer):
         if among is None:
             table = nearest(vectors, self.vocabulary(), topn, self.own_entries(queries))
         else:
+            gaps.texts = 0  # The warning counts the texts to rank, and not the queries.
             parts = (
                 (pl.Series(batch), unit(self.embed_noting(batch, gaps))) for batch in batches(among)
             )
