@@ -81,3 +81,12 @@ def test_wrapped_prose_is_told_from_lists():
 )
 def test_tag_sets(universal_tag, tags):
     assert {universal(tag) for tag in tags.split()} == {universal_tag}
+
+
+@given(st.lists(st.from_regex(r"[asSZ09]{1,3}( [asSZ09]{1,3}){0,3}", fullmatch=True), max_size=3))
+def test_plain_queries_are_split_as_any_text_is(space, texts):
+    def spelt(given):
+        lists, spellings = space.index.split(given)
+        return [spellings.gather(lists[row]).to_list() for row in range(len(texts))]
+
+    assert spelt(texts) == spelt([*texts, "Not plain!"])

@@ -123,3 +123,15 @@ def test_observed_vectors_live_among_the_words(space):
     assert space.similarity(owl, space.encode("owl"))[0, 0] == pytest.approx(1, abs=1e-4)
     assert space.similarity(tape, ["clerk", "crimson", "glue"]).argmax() == 0
     assert np.isnan(unseen).all()
+
+
+def test_a_compiled_kernel_is_read_back_from_its_cache(tmp_path, monkeypatch):
+    """The cache is reached through names that Numba does not promise to keep."""
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
+    first, second = work.compiled(runs_twice), work.compiled(runs_twice)
+    assert first(3) == second(3) == 6
+    assert (len(first.stats.cache_hits), len(second.stats.cache_hits)) == (0, 1)
+
+
+def runs_twice(number):
+    return 2 * number

@@ -11,7 +11,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import chain, islice, pairwise
@@ -93,13 +93,15 @@ def _teach_prefetch() -> None:
 def compiled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     import numba
 
+    from phrasespace.kernel_cache import KernelCache
+
     _started.set()
     _teach_prefetch()
 
-    try:
-        return numba.njit(function, cache=True, nogil=True, **COMPILING)
-    except RuntimeError:  # There is no folder that the cache can be written to.
-        return numba.njit(function, nogil=True, **COMPILING)
+    dispatcher: Any = numba.njit(function, nogil=True, **COMPILING)
+    with suppress(RuntimeError):  # There is no folder that the cache can be written to.
+        dispatcher._cache = KernelCache(function)
+    return dispatcher
 
 
 def blocks(sizes: np.ndarray, budget: int) -> list[slice]:

@@ -1,5 +1,6 @@
 """Looking up the words of a text in a space's vocabulary."""
 
+import re
 from collections.abc import Sequence
 from enum import IntEnum
 from typing import Any
@@ -13,6 +14,7 @@ from phrasespace.ragged import Ragged, offsets_of
 from phrasespace.storage import Columns, Folder
 
 UNKNOWN = -3
+_PLAIN, _FEW_TEXTS = re.compile("[A-Za-z0-9]+(?: [A-Za-z0-9]+)*"), 100
 # Word ids are packed into keys, with this many bits each.
 WORD_BITS = 27
 _FILES = ("words.parquet", "spellings.parquet", "word_flags.npy", "word_verbs.npy")
@@ -109,6 +111,12 @@ class Lexicon:
 
     def split(self, texts: Sequence[str]) -> tuple[Ragged, pl.Series]:
         """Each text's tokens, as ids into its distinct spellings. Punctuation is PUNCTUATION."""
+        if len(texts) <= _FEW_TEXTS and all(map(_PLAIN.fullmatch, texts)):
+            # For a query of plain words, Polars's calls would be most of the time.
+            lists, known = [text.lower().split() for text in texts], dict[str, int]()
+            found = [known.setdefault(word, len(known)) for words in lists for word in words]
+            offsets = offsets_of(np.array([len(words) for words in lists], np.int64))
+            return Ragged(np.array(found, np.int64), offsets), pl.Series([*known], dtype=pl.String)
         flat, sizes = tokens.tokenise(tokens.series(texts), self.language)
         ids, forms = tokens.number(flat)
         spellings = tokens.fold(forms)
