@@ -113,3 +113,16 @@ def test_a_missing_scheduler_or_worker_is_named(build, tmp_path, monkeypatch):
     with empty, pytest.raises(PhrasespaceError, match="has no workers"):
         build(["red tape"], scheduler=empty.scheduler_address)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_lost_scheduler_is_one_error(build):
+    lone = distributed.LocalCluster(
+        **LOOPBACK, n_workers=1, threads_per_worker=1, processes=False, protocol="tcp"
+    )
+
+    def texts():
+        yield from planted_documents()[:50]
+        lone.close()
+
+    with lone, pytest.raises(PhrasespaceError, match="was lost"):
+        build(texts(), scheduler=lone.scheduler_address)

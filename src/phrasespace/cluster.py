@@ -1,6 +1,8 @@
 """A crew whose portable work runs on a Dask cluster, over storage that every machine shares."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -72,7 +74,8 @@ def joined(crew: Crew, address: str, shared: Path, finish: Callable[[], None]) -
             f"the address that it prints, as in tcp://HOST:8786. ({error})"
         ) from error
     # A shard of text is over the size at which Dask would warn.
-    with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"}):
+    large = dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"})
+    with large, _without_tracebacks(), client:
         try:
             _check_workers(client, address, shared)
             yield ClusterCrew(crew.workers, crew.progress, client)
@@ -81,20 +84,26 @@ def joined(crew: Crew, address: str, shared: Path, finish: Callable[[], None]) -
                 "Several workers died on one task, most likely for want of memory. "
                 "Run fewer workers on each machine."
             ) from error
-        except _lost_connection() as error:
-            raise ClusterError(f"The scheduler at {address} was lost. ({error})") from error
+        except Exception as error:
+            # Without its scheduler, a client fails in many ways.
+            cut = isinstance(error, CancelledError | distributed.comm.CommClosedError)
+            if client.status == "running" and not cut:
+                raise
+            raise ClusterError(f"The scheduler at {address} was lost.") from error
         finally:
             if client.status == "running":
                 client.run(finish, on_error="ignore")
 
 
-def _lost_connection() -> tuple[type[BaseException], ...]:
-    from concurrent.futures import CancelledError
-
-    from distributed.client import ClosedClientError
-    from distributed.comm import CommClosedError
-
-    return CancelledError, ClosedClientError, CommClosedError
+@contextmanager
+def _without_tracebacks() -> Iterator[None]:
+    """A lost connection is raised as one message, so Dask need not log it at length."""
+    logger = logging.getLogger("distributed.client")
+    logger.addFilter(plain := lambda record: not record.exc_info)
+    try:
+        yield
+    finally:
+        logger.removeFilter(plain)
 
 
 def _check_workers(client: Any, address: str, shared: Path) -> None:

@@ -39,7 +39,7 @@ def write_shards(
                 kept += 1
             else:
                 yield name, shard
-            show(sources.bytes_read(), f"resumed: {kept:,} shards were done" if kept else "")
+            show(sources.bytes_read(), f"{kept:,} resumed" if kept else "")
 
     finished = set(shards.names())
     write = partial(write_shard, language=language, parser=parser[0] if parser else None)
