@@ -23,6 +23,7 @@ from phrasespace.storage import Folder, columns, spilling
 from phrasespace.storage.resuming import Pieces
 from phrasespace.storage.spilling import Spill
 from phrasespace.vectors import contexts, links
+from phrasespace.web import completion
 
 pytestmark = pytest.mark.filterwarnings("ignore:The corpus is small")
 
@@ -116,6 +117,8 @@ def test_saved_and_cut_sketches_are_the_counted_ones(space, large):
         assert_frame_equal(large.sketch(word, versus=versus, per_relation=3), few)
     relation, collocate, count, _ = space.sketch(common).row(0)
     assert len(large.concordance(common, collocate=collocate, relation=relation)) == count
+    behind = {"term": common, "relation": relation}
+    assert_frame_equal(large.concordance(**behind, top=3), space.concordance(**behind).head(3))
     assert large.count("of the") == " ".join(planted_documents()).lower().count("of the ")
 
 
@@ -226,3 +229,11 @@ def test_a_stopped_build_keeps_only_the_steps_that_still_hold(tmp_path, monkeypa
     assert len(blocks) - 3 == everything - 2 * (change == "nothing")
     fresh = phrasespace.build(texts, tmp_path / "fresh", **options)
     assert differences(resumed.path, fresh.path) == []
+
+
+def test_a_large_space_offers_its_commonest_terms(space, monkeypatch):
+    every = completion.Terms.of_space(space).complete("", 10**6)
+    monkeypatch.setattr(completion, "MOST_TERMS", 60)
+    offered = completion.Terms.of_space(space).complete("", 10**6)
+    assert 50 < len(offered) < 60 < len(every)
+    assert_frame_equal(offered, every.head(len(offered)))

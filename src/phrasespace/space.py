@@ -164,13 +164,12 @@ class Space(SpaceEncoder):
         check_range("top", top, 0)
         check_choice("sort", sort, concordance.SORTS)
         found = gapped.known_term(self.index, term)
-        positions = found.positions
+        positions, first = found.positions, top if sort == "source" else None
         if collocate is not None or relation is not None:
-            positions = sketches.positions_with(self.relations, term, collocate, relation)
+            enough = first if sample is None else None
+            positions = sketches.positions_with(self.relations, term, collocate, relation, enough)
         drawn = concordance.draw(len(positions), sample, seed)
-        shown = (positions if sample is None else positions[drawn])[
-            : top if sort == "source" else None
-        ]
+        shown = (positions if sample is None else positions[drawn])[:first]
         phrase = Phrases(np.array([found.words]), Ragged.of([shown]), found.governors)
         starts, lengths = phrase.spans()
         if sort != "literality":

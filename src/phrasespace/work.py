@@ -64,8 +64,20 @@ def prefetch(table: np.ndarray, row: int) -> None:
     """In a compiled kernel, start to bring a row into the cache. In plain Python, nothing."""
 
 
+def square(vector: np.ndarray) -> np.float32:
+    """A vector's squared length. Compiled, it is a loop, since BLAS would mean importing SciPy."""
+    return np.dot(vector, vector)
+
+
+def _square(vector: np.ndarray) -> np.float32:
+    total = np.float32(0)
+    for at in range(len(vector)):
+        total += vector[at] * vector[at]
+    return total
+
+
 @cache
-def _teach_prefetch() -> None:
+def _teach_numba() -> None:
     from llvmlite import ir
     from numba import types
     from numba.core import cgutils
@@ -88,6 +100,8 @@ def _teach_prefetch() -> None:
 
     ask: Any = ask_for
     overload(prefetch, strict=False)(lambda table, row: lambda table, row: ask(table, row))
+    options: Any = COMPILING
+    overload(square, jit_options=options, strict=False)(lambda vector: _square)
 
 
 def compiled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -96,7 +110,7 @@ def compiled(function: Callable[Arguments, Result]) -> Callable[Arguments, Resul
     from phrasespace.kernel_cache import KernelCache
 
     _started.set()
-    _teach_prefetch()
+    _teach_numba()
 
     dispatcher: Any = numba.njit(function, nogil=True, **COMPILING)
     with suppress(RuntimeError):  # There is no folder that the cache can be written to.

@@ -98,7 +98,7 @@ def first_word_blocks(index: Index, min_count: int) -> list[Block]:
     counts = np.diff(offsets_of(index.counts[words])[edges])
     result = []
     for block in blocks(counts, _OCCURRENCES_AT_ONCE):
-        parts = int(counts[block].sum() // (2 * _OCCURRENCES_AT_ONCE) + 1)
+        parts = max(int(counts[block].sum()) // _OCCURRENCES_AT_ONCE, 1)
         chosen = words[edges[block.start] : edges[block.stop]]
         result += [Block(chosen, part, parts) for part in range(parts)]
     return result
@@ -113,6 +113,7 @@ def count_candidates(
         starts = index.postings.take(first_words)
     else:
         starts = index.sift(first_words, lambda at: index.words_at(at + 1) % parts == part)
+    index.folder.release("postings")
     positions, own = starts.values, first_words[starts.rows]
     second = index.words_at(positions + 1)
     as_verb = index.is_verb(own, second)

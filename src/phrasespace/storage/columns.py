@@ -11,7 +11,7 @@ from phrasespace.storage.folder import ROW_GROUP, Folder
 # Below this many rows, or after so many small reads, reading a column whole is quicker.
 FEWEST_ROWS = 300_000
 MOST_READS = 30
-_MOST_KEYS = 20
+_MOST_KEYS = 60
 
 
 class Columns:

@@ -19,7 +19,7 @@ from phrasespace.errors import InputError
 from phrasespace.ragged import Ragged, offsets_of
 from phrasespace.vectors.algebra import weighted_sums
 from phrasespace.vectors.counting import FITTED_WORDS, CountModel
-from phrasespace.work import Crew, Kernel, Portable, blocks
+from phrasespace.work import Crew, Kernel, Portable, blocks, square
 
 DIMENSIONS = 128
 WIDTH = 10
@@ -143,11 +143,11 @@ def _sum_bursts(
             for word in contexts[occurrence]:
                 if word >= 0:
                     total += table[word]
-            square = np.dot(total, total)
-            if square > 1e-12:
-                total *= square ** np.float32(-0.5)
+            size = square(total)
+            if size > 1e-12:
+                total *= size ** np.float32(-0.5)
                 vector += total
-        square = np.dot(vector, vector)
-        if square > 1e-12:
-            vector *= square ** np.float32(-0.5)
+        size = square(vector)
+        if size > 1e-12:
+            vector *= size ** np.float32(-0.5)
             filled[burst] = True

@@ -93,9 +93,9 @@ def difference(relations: Relations, words: tuple[str, str], layout: Layout) -> 
 
 
 def positions_with(
-    relations: Relations, word: str, collocate: str | None, relation: str | None
+    relations: Relations, word: str, collocate: str | None, relation: str | None, enough: int | None
 ) -> np.ndarray:
-    """The occurrences behind a line of a sketch, or behind a whole relation."""
+    """The occurrences behind a line of a sketch or a relation: all, or at least `enough`."""
     index, number = relations.index, None
     stretches = index.stretches(one_word(index, word))
     if collocate is not None:
@@ -114,8 +114,12 @@ def positions_with(
             wanted &= np.isin(links.relations, codes)
         return positions[np.unique(links.rows[wanted])], sizes
 
-    parts, sizes = zip(*Crew.of().map(behind, stretches), strict=True)
+    parts, total = [], Counter[str]()
+    for positions, sizes in Crew.of().map(behind, stretches):
+        parts.append(positions)
+        total += sizes
+        if enough and sum(map(len, parts)) >= enough:
+            break
     if relation is not None:
-        total = sum(sizes, Counter[str]())
         check_choice("relation", relation, sorted(total, key=lambda name: (-total[name], name)))
     return np.concatenate(parts)

@@ -10,6 +10,7 @@ from phrasespace.encoder import Encoder, PairScorer
 from phrasespace.errors import InputError
 from phrasespace.space import Space
 
+MOST_TERMS = 2_000_000
 _MOST_COMPARED = 4000
 _KEY = pl.col("key")
 
@@ -26,9 +27,16 @@ class Terms:
 
     @classmethod
     def of_space(cls, space: Space) -> "Terms":
-        words = pl.DataFrame({"term": space.index.words["written"], "count": space.index.counts})
-        phrases = space.index.folder.table("candidates", ["phrase", "count"])
-        both = pl.concat([words, phrases.rename({"phrase": "term"})], how="vertical_relaxed")
+        index = space.index
+        words = index.words.head("written", MOST_TERMS)
+        phrases = index.folder.scan("candidates").select(term="phrase", count="count")
+        counted = pl.LazyFrame({"term": words, "count": index.counts[: len(words)]})
+        terms, count = pl.concat([counted, phrases]), pl.col("count")
+        # A larger space offers only the terms that are commoner than the last one to get in.
+        commonest = terms.select(count.top_k(MOST_TERMS)).collect().to_series()
+        both = terms.filter(
+            count > (commonest.min() if len(commonest) == MOST_TERMS else 0)
+        ).collect()
         return cls(both.sort("count", descending=True, maintain_order=True))
 
     @classmethod
