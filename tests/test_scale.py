@@ -129,6 +129,7 @@ def test_a_table_read_in_part_gives_what_the_whole_does(space, monkeypatch):
         lambda s: s.concordance("red tapes", top=1, width=1),
         lambda s: s.idioms(["night owls", "zzz", "red tape", "swim pool"]),
         lambda s: s.sketch("owl", top=2),
+        lambda s: s.concordance("owl", collocate="night", top=2),
         lambda s: s.most_similar("hawks", 3),
     ):
         assert_frame_equal(query(phrasespace.load(space.path)), query(space))

@@ -53,6 +53,12 @@ class Columns:
                 return pl.concat(parts).collect().to_series().gather(places)
         return self[column].gather(rows)
 
+    def row_of(self, column: str, value: str) -> int | None:
+        if not self._in_part(column):
+            return self[column].index_of(value)
+        found = self._scan.with_row_index().filter(pl.col(column) == value).head(1)
+        return found.select("index").collect().to_series().first()  # type: ignore[return-value]
+
     def around(self, key: str, values: pl.Series, column: str) -> tuple[pl.Series, pl.Series]:
         """Two columns, in the order of `key`: one row or more, and all that have the values."""
         if len(values) <= _MOST_KEYS and self._in_part(key):

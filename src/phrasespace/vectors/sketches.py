@@ -100,7 +100,7 @@ def positions_with(
     stretches = index.stretches(one_word(index, word))
     if collocate is not None:
         # A sketch shows lemmas, which come before a spelling's commoner reading.
-        exact = index.words["word"].index_of(collocate)
+        exact = index.words.row_of("word", collocate)
         number = one_word(index, collocate) if exact is None else exact
 
     def behind(stretch: np.ndarray) -> tuple[np.ndarray, Counter[str]]:
