@@ -123,7 +123,7 @@ def test_saved_and_cut_sketches_are_the_counted_ones(space, large):
 
 
 def test_a_table_read_in_part_gives_what_the_whole_does(space, monkeypatch):
-    monkeypatch.setattr(columns, "FEWEST_ROWS", 0)
+    monkeypatch.setattr(columns, "ROWS_TO_A_READ", 1)
     monkeypatch.setattr(columns, "ROW_GROUP", 2)
     for query in (
         lambda s: s.concordance("red tapes", top=1, width=1),

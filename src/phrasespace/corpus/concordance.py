@@ -10,7 +10,7 @@ from phrasespace.ragged import Ragged
 
 SORTS = ("source", "left", "right", "match", "literality")
 _SORT_DEPTH = 3
-_LINES_AT_ONCE = 100_000
+_LINES_AT_ONCE = 50_000
 
 
 def draw(occurrences: int, sample: int | None, seed: int) -> np.ndarray:
@@ -70,11 +70,10 @@ def _lines(index: Index, positions: np.ndarray, ends: np.ndarray, width: int) ->
     first = np.maximum(positions - width, edges[documents])
     following = edges.take(documents + 1, mode="clip")
     stop = np.minimum(ends + width, np.where(following > positions, following, len(index.tokens)))
+    cuts = np.array([first, positions, ends, stop])
+    texts = index.text(Ragged.ranges(cuts[:-1].ravel(), np.diff(cuts, axis=0).ravel()))
+    left, match, right = (texts.slice(n * len(positions), len(positions)) for n in range(3))
+    source = index.source_at(positions)
     return pl.DataFrame(
-        {
-            "left": index.text(Ragged.ranges(first, positions - first)),
-            "match": tokens.bare(index.text(Ragged.ranges(positions, ends - positions))),
-            "right": index.text(Ragged.ranges(ends, stop - ends)),
-            "source": index.source_at(positions),
-        }
+        {"left": left, "match": tokens.bare(match), "right": right, "source": source}
     )

@@ -8,9 +8,8 @@ import polars as pl
 
 from phrasespace.storage.folder import ROW_GROUP, Folder
 
-# Below this many rows, or after so many small reads, reading a column whole is quicker.
-FEWEST_ROWS = 300_000
-MOST_READS = 30
+# Reading a column whole takes as long as one small read for every so many rows.
+ROWS_TO_A_READ = 500_000
 _MOST_KEYS = 60
 
 
@@ -30,11 +29,8 @@ class Columns:
         return self._scan.select(pl.len()).collect().item()
 
     def _in_part(self, column: str) -> bool:
-        return (
-            column not in self._whole
-            and self._rows >= FEWEST_ROWS
-            and next(self._reads) < MOST_READS
-        )
+        """Small reads go on until they have taken as long as a whole one would."""
+        return column not in self._whole and next(self._reads) < self._rows // ROWS_TO_A_READ
 
     def head(self, column: str, rows: int) -> pl.Series:
         if self._in_part(column):
