@@ -238,3 +238,15 @@ def test_a_large_space_offers_its_commonest_terms(space, monkeypatch):
     offered = completion.Terms.of_space(space).complete("", 10**6)
     assert 50 < len(offered) < 60 < len(every)
     assert_frame_equal(offered, every.head(len(offered)))
+
+
+def test_two_workers_may_make_one_piece(tmp_path):
+    pieces = Pieces(tmp_path)
+
+    def write(number, folder):
+        folder.save_array("number", np.array([number]))
+        if number == 1:
+            pieces.make(write, ("piece", 2))
+
+    assert pieces.open(pieces.make(write, ("piece", 1))).array("number") == 2
+    assert [path.name for path in tmp_path.iterdir()] == ["piece"]

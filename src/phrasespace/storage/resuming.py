@@ -65,17 +65,17 @@ class Pieces:
     def make(self, write: Callable[[Item, Folder], None], task: tuple[str, Item]) -> str:
         """Have `write` fill the piece that a task names, unless it is there. Returns the name."""
         name, item = task
-        if self.has(name):
-            return name
+        if (self.path / name).exists():
+            if self.has(name):
+                return name
+            self.open(name).discard()
         folder = new_folder(self.path / f"{name}.{uuid4().hex}", "piece")
         folder.path.mkdir()
         try:
             write(item, folder)
             folder.close()
             seal(folder)
-            if not self.has(name):
-                self.open(name).discard()
-                folder.path.rename(self.path / name)
+            folder.path.rename(self.path / name)
         except OSError:
             if not self.has(name):  # Otherwise another worker was first.
                 raise
