@@ -53,6 +53,8 @@ def queries(space):
     """Each kind of query, on the commonest word and phrase and on middling ones."""
     content = space.index.words["word"].gather(space.index.with_flag(Flag.CONTENT, 3000))
     phrases = space.index.folder.table("vector_phrases").sort("count", descending=True)["phrase"]
+    if len(phrases) <= 2000:  # Words drawn at random make no phrases that attract.
+        phrases = space.phrases(top=3000)["phrase"]
     yield "phrases", {"top": 20}
     yield "phrases", {"top": 20, "measure": "npmi", "min_count": 50}
     yield "phrases", {"top": 20, "containing": content[0]}

@@ -136,7 +136,7 @@ def test_a_table_read_in_part_gives_what_the_whole_does(space, monkeypatch):
     words = phrasespace.load(space.path).index.words
     rows = np.array([77, 2, 77, 3, len(space.index.counts) - 1])
     assert words.gather("word", rows).equals(space.index.words["word"].gather(rows))
-    assert not words._whole
+    assert not words._heads
 
 
 def test_rare_words_have_means_though_they_are_no_context(build, monkeypatch):

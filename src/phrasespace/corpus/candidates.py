@@ -91,8 +91,8 @@ class Block(NamedTuple):
 
 def first_word_blocks(index: Index, min_count: int) -> list[Block]:
     """The content words in groups of similar total count, with a verb's forms kept together."""
-    words = index.with_flag(Flag.CONTENT)
-    words = words[index.verb_counts[index.verbs[words]] >= min_count]
+    words = np.flatnonzero((index.verb_counts >= min_count)[index.verbs])
+    words = words[index.has(words, Flag.CONTENT)]
     words = words[np.argsort(index.verbs[words], kind="stable")]
     edges = offsets_of(runs(index.verbs[words])[1])
     counts = np.diff(offsets_of(index.counts[words])[edges])

@@ -114,7 +114,9 @@ class Index(Lexicon):
     @cached_property
     def verb_counts(self) -> np.ndarray:
         """How often each verb occurs, in all the forms that count under it."""
-        return np.bincount(self.verbs, self.counts, len(self.counts)).astype(np.int64)
+        totals = np.zeros_like(self.counts)
+        np.add.at(totals, self.verbs, self.counts)
+        return totals
 
     @cached_property
     def content_words(self) -> int:

@@ -64,7 +64,7 @@ class Screen:
             links, times = word.is_in(list(english.LINKS)), word.is_in(list(english.TIME_UNITS))
         # "ad", "en" and "et" are common enough, but as parts of such phrases.
         kinds = {"general": general, "long": word.str.len_chars() > 2, "link": links, "time": times}
-        table = self.index.words["word"].gather(distinct).to_frame().with_columns(**kinds)
+        table = self.index.words.gather("word", distinct).to_frame().with_columns(**kinds)
         return {name: table[name].to_numpy()[places] for name in kinds}
 
     def flags(self, phrases: Phrases, patterns: pl.Series | None) -> pl.Series:

@@ -160,9 +160,11 @@ class Folder:
                 self._scans[name] = pl.scan_parquet(file)
         return self._scans[name]
 
-    def table(self, name: str, columns: list[str] | None = None) -> pl.DataFrame:
+    def table(
+        self, name: str, columns: list[str] | None = None, rows: int | None = None
+    ) -> pl.DataFrame:
         with self._reading(f"{name}.parquet"):
-            return self.scan(name).select(columns or pl.all()).collect()
+            return self.scan(name).select(columns or pl.all())[:rows].collect()
 
     def save_array(self, name: str, array: np.ndarray) -> None:
         self.stream_array(name, array.shape, array.dtype, [array])
