@@ -61,7 +61,7 @@ def queries(space):
     yield "idioms", {"top": 20}
     yield "idioms", {"top": 20, "containing": content[0]}
     yield "idioms", {"phrases": phrases.gather_every(len(phrases) // 20).to_list()}
-    for term in ("the", "of the"):
+    for term in filter(space.count, ("the", "of the")):
         yield "concordance", {"term": term, "top": 20}
     for word, other, phrase in ((content[n], content[n + 1], phrases[n]) for n in (0, 100, 2000)):
         yield "explain", {"phrase": phrase}
