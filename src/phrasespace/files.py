@@ -144,6 +144,12 @@ def read_list(path: PathLike, encoding: str = "utf-8", *, may_be_empty: bool = F
     return entries
 
 
+def sync(path: Path) -> None:
+    """Wait until a file is on the disk."""
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """A scratch file that takes the place of `path` only once it is whole, and on the disk.
@@ -164,8 +170,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
             try:
                 scratch.unlink(missing_ok=True)
                 yield scratch
-                with scratch.open("r+b") as file:
-                    os.fsync(file.fileno())
+                sync(scratch)
                 scratch.replace(target)
             finally:
                 scratch.unlink(missing_ok=True)

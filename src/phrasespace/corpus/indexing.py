@@ -35,13 +35,12 @@ def write_shards(
         nonlocal kept
         for shard in batch(sources, parsing=bool(parser)):
             names.append(name := shard.name([language, parser]))
-            if name in finished and shards.has(name):
+            if shards.has(name):
                 kept += 1
             else:
                 yield name, shard
             show(sources.bytes_read(), f"{kept:,} resumed" if kept else "")
 
-    finished = set(shards.names())
     write = partial(write_shard, language=language, parser=parser[0] if parser else None)
     with crew.bar("Parsing" if parser else "Reading", sources.total_bytes) as show:
         list((crew.apart() if parser else crew).spread(partial(shards.make, write), unfinished()))
@@ -127,8 +126,9 @@ def _join(
         return codebook.positions(shard.table("forms")["form"]).take(shard.array("tokens"))
 
     def heads(shard: Folder) -> np.ndarray:
-        parsed = "heads.npy" in shard.manifest["files"]
-        return shard.array("heads") if parsed else np.zeros(shard.manifest["length"])
+        return (
+            shard.array("heads") if shard.has("heads.npy") else np.zeros(shard.manifest["length"])
+        )
 
     save("tokens", np.uint32, crew.map(ids, map(shards.open, names)))
     if "relation" in folder.manifest["corpus"]["annotations"]:

@@ -39,7 +39,7 @@ class Typical:
     @classmethod
     def of(cls, contexts: ContextMeans) -> "Typical":
         index = contexts.index
-        words = np.flatnonzero(index.has(np.arange(min(contexts.size, FITTED_WORDS)), Flag.CONTENT))
+        words = index.with_flag(Flag.CONTENT, min(contexts.size, FITTED_WORDS))
         words = words[:: len(words) // 200 + 1]
         bursts = contexts.bursts(index.postings.take(words, 50), 1)
         means, counts = bursts.means, bursts.counts

@@ -48,7 +48,7 @@ def save_phrases(contexts: ContextMeans, crew: Crew, pieces: Pieces) -> None:
     if Gapped.possible(index):
         parts = blocks(index.counts[: contexts.size], _GAPPED_AT_ONCE)
         found = study("Verbs and objects", _with_gaps, parts)
-        with_gaps = [name for name in found if pieces.open(name).manifest["files"]]
+        with_gaps = [name for name in found if pieces.open(name).has("scored.parquet")]
     folder.release("tokens")
     with crew.bar("Ranking", None):
         candidates = gathered(names, "candidates")

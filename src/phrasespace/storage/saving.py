@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from phrasespace.errors import InputError, some
-from phrasespace.files import PathLike, SaveError
+from phrasespace.files import PathLike, SaveError, sync
 from phrasespace.storage.folder import (
     FORMAT_VERSION,
     MANIFEST,
@@ -96,14 +96,9 @@ def seal(folder: Folder) -> None:
     files = sorted(f for f in folder.path.iterdir() if f.is_file() and f.name != MANIFEST)
     folder.manifest["files"] = {file.name: file.stat().st_size for file in files}
     for file in files:
-        _sync(file)
+        sync(file)
     (folder.path / MANIFEST).write_text(json.dumps(folder.manifest, indent=1), encoding="utf-8")
-    _sync(folder.path / MANIFEST)
-
-
-def _sync(file: Path) -> None:
-    with file.open("r+b") as stream:
-        os.fsync(stream.fileno())
+    sync(folder.path / MANIFEST)
 
 
 def publish(folder: Folder, path: PathLike) -> None:

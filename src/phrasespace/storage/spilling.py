@@ -64,10 +64,12 @@ class Spill:
     def collect(self) -> pl.DataFrame:
         return pl.concat(self, how="diagonal")
 
+    def column(self, name: str) -> Iterator[np.ndarray]:
+        return (part.to_series().to_numpy() for part in self.select(name))
+
     def save_column(self, column: str, folder: Folder, name: str) -> None:
         dtype = self.parts[0].select(column).head(0).collect().to_series().to_numpy().dtype
-        parts = (part.to_series().to_numpy() for part in self.select(column))
-        folder.stream_array(name, (self.rows,), dtype, parts)
+        folder.stream_array(name, (self.rows,), dtype, self.column(column))
 
     def grouped(self, key: str, passes: int | None = None) -> Iterator[pl.DataFrame]:
         """The rows in groups, with equal keys together. Equal `passes` give matching groups."""

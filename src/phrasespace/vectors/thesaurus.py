@@ -6,7 +6,6 @@ The first sum is over the contexts c that both have, weighted by logDice. Loopin
 contexts, and not over all words, makes one entry quick (Rychlý and Kilgarriff 2007).
 """
 
-from collections.abc import Iterator
 from functools import cached_property, partial
 
 import numpy as np
@@ -91,18 +90,14 @@ def save_thesaurus(index: Index, size: int, crew: Crew, scratch: Folder) -> None
     by_word = Spill.of(found, scratch)
     folder.release("tokens")
     by_context = Spill.of(by_word.sorted("context"), scratch)
-
-    def column(table: Spill, name: str) -> Iterator[np.ndarray]:
-        return (part.to_series().to_numpy() for part in table.select(name))
-
     distinct, users = map(
-        np.concatenate, zip(*map(runs, column(by_context, "context")), strict=True)
+        np.concatenate, zip(*map(runs, by_context.column("context")), strict=True)
     )
     sizes, totals = np.zeros(size, np.int64), np.zeros(size)
     for part in by_word.select("word", "weight"):
         sizes += np.bincount(part["word"], minlength=size)
         totals += np.bincount(part["word"], part["weight"], size)
-    numbers = crew.map(distinct.searchsorted, column(by_word, "context"))
+    numbers = crew.map(distinct.searchsorted, by_word.column("context"))
     folder.stream_array("profile_ids", (by_word.rows,), np.int32, numbers)
     folder.save_array("profile_offsets", offsets_of(sizes))
     folder.save_array("profile_totals", totals)
